@@ -90,6 +90,13 @@ def test_a_shared_prompt_is_read_once_and_a_finished_row_costs_nothing(llama, st
     assert sum(passes) == replies[0].prompt_tokens - 1 + sum(reply.completion_tokens for reply in replies)
 
 
+def test_short_prompts_are_read_in_one_pass(llama, start, answer, alone):
+    backend, requests = start(llama), [ask(letter * 20, 1) for letter in "abcdef"]
+    passes = count_tokens(backend)
+    assert answer(backend, requests) == [alone(request) for request in requests]
+    assert len(passes) == 2
+
+
 def test_a_sequel_passes_a_long_queue_and_reuses_its_context(llama, start, alone):
     backend = start(llama, max_batch=2)
     for index in range(8):

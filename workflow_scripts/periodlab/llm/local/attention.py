@@ -48,52 +48,54 @@ class SlotCache:
 
 
 class Span(NamedTuple):
-    """Neighbouring rows of a step, and how many cached positions they read."""
+    """Neighbouring tokens of a pass, the slots that they read, and how many positions of those.
 
-    start: int
-    stop: int
+    Either each token has a slot of its own, or all share one.
+    """
+
+    tokens: range
+    slots: range
     length: int
 
 
 def spans(lengths: Sequence[int]) -> list[Span]:
-    """Group the rows, starting a new group wherever padding would cost more than another call."""
-    groups = [Span(0, 1, lengths[0])]
+    """Group the rows of a decoding step, starting anew wherever padding would cost more than another call."""
+    groups = [(0, 1, lengths[0])]
     for row, length in enumerate(lengths[1:], 1):
         start, _, longest = groups[-1]
         if max(longest - length, (length - longest) * (row - start)) > POSITIONS_PER_CALL:
-            groups.append(Span(row, row + 1, length))
+            groups.append((row, row + 1, length))
         else:
-            groups[-1] = Span(start, row + 1, max(longest, length))
-    return groups
+            groups[-1] = (start, row + 1, max(longest, length))
+    return [Span(range(start, stop), range(start, stop), length) for start, stop, length in groups]
 
 
 class Step:
-    """One pass of the model, over tokens at `positions` (row, token). Row 0 lies in slot `first`."""
+    """One pass of the model over a line of tokens, each with its position and its slot."""
 
-    def __init__(self, cache: SlotCache, first: int, positions: Tensor, groups: list[Span]) -> None:
-        self.cache, self.positions, self.groups = cache, positions, groups
-        self.slots = slice(first, first + len(positions))
+    def __init__(self, cache: SlotCache, positions: Tensor, slots: Tensor, groups: list[Span]) -> None:
+        self.cache, self.positions, self.slots, self.groups = cache, positions, slots, groups
         self._masks: dict[int | None, list[Tensor]] = {}
         self._places: Tensor | None = None
 
     def write(self, states: Tensor, new: Tensor) -> Tensor:
-        """Put this step's keys or values in their places, and return the slots of its rows."""
-        states = states[self.slots]
-        rows, heads, width, channels = states.shape
+        """Put this step's keys or values in their places."""
+        _, heads, width, channels = states.shape
         if self._places is None:
-            starts = torch.arange(rows * heads, device=new.device).view(rows, heads, 1) * width
-            self._places = (starts + self.positions[:, None]).flatten()
-        states.view(-1, channels).index_copy_(0, self._places, new.reshape(-1, channels))
+            lines = self.slots[:, None] * heads + torch.arange(heads, device=new.device)
+            self._places = (lines * width + self.positions[:, None]).flatten()
+        states.view(-1, channels).index_copy_(0, self._places, new.transpose(1, 2).reshape(-1, channels))
         return states
 
     def masks(self, window: int | None, repeats: int, dtype: torch.dtype) -> list[Tensor]:
         """For each group, what its queries must not see: the future, and what has left a sliding window."""
         if window not in self._masks:
-            queries = self.positions.repeat(1, repeats)[:, None, :, None]
-            keys = torch.arange(max(group.length for group in self.groups), device=queries.device)
-            hidden = (keys > queries) | (keys <= queries - (window or len(keys)))
-            mask = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf)
-            self._masks[window] = [mask[start:stop, ..., :length].contiguous() for start, stop, length in self.groups]
+            self._masks[window] = []
+            for tokens, slots, length in self.groups:
+                own = self.positions[tokens.start : tokens.stop, None].expand(-1, repeats)
+                queries, keys = own.reshape(len(slots), 1, -1, 1), torch.arange(length, device=own.device)
+                hidden = (keys > queries) | (keys <= queries - (window or length))
+                self._masks[window].append(torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf))
         return self._masks[window]
 
 
@@ -109,20 +111,19 @@ def attend(
     sliding_window: int | None = None,
     **_: object,
 ) -> tuple[Tensor, None]:
-    rows, heads, tokens, channels = query.shape
+    heads, channels = key.shape[1], key.shape[3]
     keys, values = map(step.write, step.cache.layer(module.layer_idx, key, value), (key, value))
     # Query heads that share a key head become extra query positions, so keys and values are read once, not repeated.
-    repeats = heads // key.shape[1]
-    queries = query.reshape(rows, -1, repeats * tokens, channels)
-    masks = step.masks(sliding_window, repeats, keys.dtype)
-    outputs = [
-        scaled_dot_product_attention(
-            queries[start:stop], keys[start:stop, :, :length], values[start:stop, :, :length], mask, scale=scaling
-        )
-        for (start, stop, length), mask in zip(step.groups, masks, strict=True)
-    ]
-    output = torch.cat(outputs) if len(outputs) > 1 else outputs[0]
-    return output.reshape(rows, heads, tokens, -1).transpose(1, 2).contiguous(), None
+    repeats = query.shape[1] // heads
+    queries = query.transpose(1, 2).reshape(-1, heads, repeats, channels)
+    outputs = []
+    for (tokens, slots, length), mask in zip(step.groups, step.masks(sliding_window, repeats, keys.dtype), strict=True):
+        own, cached = queries[tokens.start : tokens.stop], (slice(slots.start, slots.stop), slice(None), slice(length))
+        if shared := len(slots) < len(tokens):
+            own = own.transpose(0, 1).reshape(1, heads, -1, channels)
+        output = scaled_dot_product_attention(own, keys[cached], values[cached], mask, scale=scaling)
+        outputs.append(output[0].unflatten(1, (-1, repeats)).transpose(0, 1) if shared else output)
+    return torch.cat(outputs).reshape(1, len(queries), heads * repeats, -1), None
 
 
 AttentionInterface.register(ATTENTION, attend)

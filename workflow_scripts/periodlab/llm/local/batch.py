@@ -15,6 +15,8 @@ from periodlab.llm.local.sampling import Decoding, distribution, draw, uniform
 
 WIDTH_STEP = 128
 PREFILL_TOKENS = 512
+# A pass of the model costs about as much as this many more tokens in another.
+TOKENS_PER_PASS = 32
 # A recorded step has a fixed shape, so its rows and its length are rounded up to multiples of these.
 GRAPH_ROWS, GRAPH_LENGTH = 8, 256
 # Not cuDNN, which builds a plan for each new shape.
@@ -32,9 +34,11 @@ class Row:
     seed: int
     attempt: int
     finished: bool = False
+    # How many leading tokens its slot holds.
+    cached: int = 0
 
     def shared_with(self, other: "Row") -> int:
-        """How many leading tokens the rows share. A row's last token is not yet in the cache, so it does not count."""
+        """How many leading tokens the rows share. A row's last token is not yet to be cached, so it does not count."""
         limit = min(self.length, other.length) - 1
         differences = np.flatnonzero(self.tokens[:limit] != other.tokens[:limit])
         return int(differences[0]) if len(differences) else limit
@@ -57,6 +61,7 @@ class Batch:
         """The cache's size for one token, found by running one."""
         probe = Batch(self.network, 1, 1)
         probe.add(Row("", np.zeros(2, dtype=np.int32), 2, 2, Decoding(), 0, 0), 0)
+        probe.read_prompts()
         return sum(states.nbytes for layer in probe.cache.layers.values() for states in layer) // probe.cache.width
 
     def has_room(self, row: Row) -> bool:
@@ -65,7 +70,7 @@ class Batch:
 
     @torch.inference_mode()
     def add(self, row: Row, waiting: int) -> None:
-        """Cache all but the last token of `row`, computing only what no slot holds. `waiting` more may follow."""
+        """Give `row` a slot, with as much of its start as another slot holds. `waiting` more may follow."""
         rows = [*self.running, row]
         width = _width(rows)
         if len(rows) > self.cache.slots or width > self.cache.width:
@@ -73,24 +78,39 @@ class Batch:
             if slots < len(self.rows):
                 self._drop_finished()
             self.cache.resize(slots, width)
-        shared = [row.shared_with(other) for other in self.rows]
+        common = [(row.shared_with(other), other) for other in self.rows]
+        held = max((min(count, other.cached) for count, other in common), default=0)
+        if any(count >= held + TOKENS_PER_PASS for count, _ in common):
+            self.read_prompts()
+        shared = [min(count, other.cached) for count, other in common]
         free = [slot for slot, other in enumerate(self.rows) if other.finished]
         slot = max(free, key=shared.__getitem__, default=len(self.rows))
-        cached = max(shared, default=0)
-        if cached and not (free and shared[slot] == cached):
-            self.cache.copy(shared.index(cached), slot, cached)
-        for start in range(cached, row.length - 1, PREFILL_TOKENS):
-            end = min(start + PREFILL_TOKENS, row.length - 1)
-            inputs = torch.from_numpy(np.stack([row.tokens[start:end], np.arange(start, end)])[:, None])
-            # GPU kernels want an aligned mask.
-            whole = Span(0, 1, _round_up(end, 16))
-            self._run(self.network.base_model, inputs.to(self.network.device), slot, [whole])
+        row.cached = max(shared, default=0)
+        if row.cached and not (free and shared[slot] == row.cached):
+            self.cache.copy(shared.index(row.cached), slot, row.cached)
         self.rows[slot : slot + 1] = [row]
+
+    @torch.inference_mode()
+    def read_prompts(self) -> None:
+        """Cache all but the last token of every row, with the prompts of several rows in one pass."""
+        while unread := [(slot, row) for slot, row in enumerate(self.rows) if row.cached < row.length - 1]:
+            columns, groups, start = [], [], 0
+            for slot, row in unread:
+                positions = np.arange(row.cached, min(row.cached + PREFILL_TOKENS - start, row.length - 1))
+                columns.append([row.tokens[positions], positions, np.full_like(positions, slot)])
+                row.cached += len(positions)
+                tokens = range(start, start := start + len(positions))
+                # GPU kernels want an aligned mask.
+                groups.append(Span(tokens, range(slot, slot + 1), _round_up(row.cached, 16)))
+                if start == PREFILL_TOKENS:
+                    break
+            self._run(self.network.base_model, torch.from_numpy(np.hstack(columns)).to(self.network.device), groups)
 
     @torch.inference_mode()
     def step(self, stop_ids: set[int]) -> list[Row]:
         """Give each running row one more token, and return those that it finishes."""
         self._drop_finished()
+        self.read_prompts()
         # Each row's tokens, padded with its last one.
         history = np.empty((len(self.rows), max(row.length for row in self.rows)), dtype=np.int64)
         for line, row in zip(history, self.rows, strict=True):
@@ -100,7 +120,7 @@ class Batch:
         uniforms = [uniform(row.seed, row.attempt, row.length - row.prompt_length) for row in self.rows]
         for row, token in zip(self.rows, draw(*candidates, uniforms), strict=True):
             row.tokens[row.length] = token
-            row.length += 1
+            row.cached, row.length = row.length, row.length + 1
             row.finished = token in stop_ids or row.length == len(row.tokens)
         return [row for row in self.rows if row.finished]
 
@@ -114,31 +134,31 @@ class Batch:
         lengths = [row.length for row in self.rows]
         if self._replayer.enabled or self.network.device.type == "cuda":
             # The extra rows write to slots that nobody holds.
-            rows = min(_round_up(len(lengths), GRAPH_ROWS), self.cache.slots)
-            groups = [Span(0, rows, min(_round_up(max(lengths), GRAPH_LENGTH), self.cache.width))]
+            rows = range(min(_round_up(len(lengths), GRAPH_ROWS), self.cache.slots))
+            groups = [Span(rows, rows, min(_round_up(max(lengths), GRAPH_LENGTH), self.cache.width))]
         else:
             groups = spans(lengths)
-        inputs = np.zeros((2, groups[-1].stop, 1), dtype=np.int64)
-        inputs[:, : len(lengths), 0] = tokens, np.subtract(lengths, 1)
+        inputs = np.zeros((3, groups[-1].slots.stop), dtype=np.int64)
+        inputs[:2, : len(lengths)], inputs[2] = (tokens, np.subtract(lengths, 1)), np.arange(inputs.shape[1])
         logits = self._replayer.run(
             (*groups, self.cache.resizes),
-            lambda values: self._run(self.network, values, 0, groups).logits,
+            lambda values: self._run(self.network, values, groups).logits,
             torch.from_numpy(inputs).to(self.network.device),
         )
-        return logits[: len(lengths), 0].float()
+        return logits[0, : len(lengths)]
 
-    def _run(self, module: Any, inputs: Tensor, first: int, groups: list[Span]) -> Any:
-        """`inputs` stacks tokens and their positions."""
-        step = Step(self.cache, first, inputs[1], groups)
+    def _run(self, module: Any, inputs: Tensor, groups: list[Span]) -> Any:
+        """`inputs` stacks tokens, their positions and their slots."""
+        step = Step(self.cache, inputs[1], inputs[2], groups)
         with sdpa_kernel(KERNELS):
-            return module(input_ids=inputs[0], position_ids=inputs[1], use_cache=False, step=step)
+            return module(input_ids=inputs[:1], position_ids=inputs[1:2], use_cache=False, step=step)
 
     def _drop_finished(self) -> None:
         """Fill each gap with the last row, so that a step reads one dense block of slots."""
         for slot in reversed(range(len(self.rows))):
             if self.rows[slot].finished:
                 if slot < len(self.rows) - 1:
-                    self.cache.copy(len(self.rows) - 1, slot, self.rows[-1].length)
+                    self.cache.copy(len(self.rows) - 1, slot, self.rows[-1].cached)
                 self.rows[slot] = self.rows[-1]
                 self.rows.pop()
 

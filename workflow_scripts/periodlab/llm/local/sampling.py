@@ -47,8 +47,9 @@ def distribution(logits: Tensor, history: Tensor, settings: Sequence[Decoding]) 
     """
     vocabulary = logits.shape[1]
     temperature, top_p, top_k, penalty = torch.tensor(settings, dtype=torch.float32).to(logits.device).chunk(4, dim=1)
-    seen = logits.gather(1, history)
-    scores = logits.scatter(1, history, torch.where(seen < 0, seen * penalty, seen / penalty))
+    scores = logits.to(torch.float32, copy=True)
+    seen = scores.gather(1, history)
+    scores.scatter_(1, history, torch.where(seen < 0, seen * penalty, seen / penalty))
 
     last = torch.where(top_k > 0, top_k, vocabulary).clamp(max=vocabulary).long() - 1
     count = max(row.top_k or vocabulary for row in settings) + ROOM_FOR_TIES
