@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from periodlab.errors import UserError
 from periodlab.gpus import claim_gpus
-from periodlab.processes import die_with_parent
+from periodlab.processes import collect_garbage_seldom, die_with_parent
 
 
 def run_job(function: Callable[..., object]) -> None:
@@ -22,6 +22,7 @@ def run_job(function: Callable[..., object]) -> None:
     Paths, lists of paths, strings and integers are taken as typed; anything else is JSON.
     Rules send standard error to the job's log, so what the user must see goes to standard output.
     """
+    collect_garbage_seldom()
     parser = argparse.ArgumentParser(description=inspect.getdoc(function))
     hints = typing.get_type_hints(function)
     for name, parameter in inspect.signature(function).parameters.items():

@@ -1,8 +1,12 @@
-"""Ties a process's life to its parent's."""
+"""How our processes start and end."""
 
+import atexit
 import ctypes
+import gc
+import multiprocessing
 import signal
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 _PR_SET_PDEATHSIG = 1
 
@@ -14,3 +18,14 @@ def die_with_parent() -> None:
     """
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def forked_pool(workers: int) -> ProcessPoolExecutor:
+    """Workers that share what this process has loaded, and end with it."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), die_with_parent)
+
+
+def collect_garbage_seldom() -> None:
+    """Large libraries leave a million lasting objects, which Python would search again and again, and last at exit."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

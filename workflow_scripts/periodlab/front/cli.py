@@ -3,6 +3,7 @@
 import sys
 
 from periodlab.errors import UserError
+from periodlab.processes import collect_garbage_seldom
 
 _HELP = """\
 periodlab [TARGET] [SNAKEMAKE OPTIONS]   run the studies in this folder's config, on all cores
@@ -27,6 +28,7 @@ In a checkout, `./run` is this command. `--help` lists Snakemake's options."""
 def main() -> None:
     if sys.platform == "win32":
         sys.exit("Error: periodlab does not run on Windows itself; run it in WSL 2")
+    collect_garbage_seldom()
     try:
         match sys.argv[1:]:
             case ["help", *_]:

@@ -2,10 +2,8 @@
 
 import json
 import logging
-import multiprocessing
 import zipfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -23,7 +21,7 @@ from periodlab.corpus.text import Text
 from periodlab.errors import UserError
 from periodlab.files import atomic, digest, file_digest
 from periodlab.measure.method import describe_method, read_lists
-from periodlab.processes import die_with_parent
+from periodlab.processes import forked_pool
 from periodlab.progress import Progress
 
 if TYPE_CHECKING:
@@ -71,7 +69,7 @@ def _count_all(missing: dict[Path, Text], features: Features, threads: int) -> I
             yield from map(count, missing, missing.values())
             return
         _annotator()  # Loaded once; the workers share it.
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), die_with_parent) as pool:
+        with forked_pool(workers) as pool:
             yield from pool.map(count, missing, missing.values())
 
 

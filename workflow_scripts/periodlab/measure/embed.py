@@ -15,6 +15,7 @@ import numpy as np
 
 from periodlab.config.simulation import Embedding
 from periodlab.corpus.manifest import read_manifest
+from periodlab.cpu import has_bf16
 from periodlab.files import atomic, digest, stable_number
 from periodlab.generate.sources import read_instruction
 from periodlab.job import run_job
@@ -43,7 +44,8 @@ class EmbeddingStore:
         self.settings, self.device = settings, device
         self.weights, _ = find_weights(settings.weights, store)
         self.prefix = settings.prefix.replace("{instruction}", read_instruction(settings.instruction))
-        self.precision = settings.precision if settings.precision != "auto" else _fastest_precision(device)
+        fastest = "bf16" if device == "cuda" or has_bf16() else "fp32"
+        self.precision = fastest if settings.precision == "auto" else settings.precision
         recipe = [FORMAT_VERSION, embedding_identity(self.weights), self.prefix, settings.chunk_tokens, self.precision]
         self.folder = store / "embeddings" / digest(recipe)[:16]
 
@@ -89,12 +91,6 @@ def load_entry(path: Path) -> Entry:
             return dict(saved)
     except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
         return {}
-
-
-def _fastest_precision(device: str) -> str:
-    """Without loading torch, which takes longer than a job that finds everything stored."""
-    cpu = Path("/proc/cpuinfo")
-    return "bf16" if device == "cuda" or (cpu.exists() and "avx512_bf16" in cpu.read_text()) else "fp32"
 
 
 def embed(

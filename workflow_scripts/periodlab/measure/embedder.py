@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging
 
+from periodlab.cpu import has_amx, has_bf16
 from periodlab.errors import UserError
 
 # Models that have positions for more than this were seldom trained on more.
 MAX_CHUNK_TOKENS = 32_000
 MIN_CHUNK_TOKENS = 16
 # A CPU is fastest on a batch that stays in its cache, and a GPU on one that fills it.
-BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
+BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
+# Up to this window, the scores of plain attention stay in a CPU's cache.
+PLAIN_ATTENTION_TOKENS = 512
 _PARAGRAPHS_CHARACTERS = 20_000
 
 Ids = NDArray[np.int32]
@@ -66,6 +69,9 @@ class Embedder:
         config.use_cache = False
         positions = getattr(config, "max_position_embeddings", None)
         window = min(limit for limit in (self.model.max_seq_length, positions) if limit)
+        # Without AMX, torch's fused attention multiplies in fp32, and leaves the processor's bf16 unused.
+        if (device, precision) == ("cpu", "bf16") and has_bf16() and not has_amx() and window <= PLAIN_ATTENTION_TOKENS:
+            self.model[0].auto_model.set_attn_implementation("eager")
         room = window - len(self._before) - len(self._after)
         if room < (chunk_tokens or MIN_CHUNK_TOKENS):
             raise UserError(

@@ -1,10 +1,8 @@
 """The job that counts every word of every text, one text at a time, and lists the texts that are left out."""
 
-import multiprocessing
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +18,7 @@ from periodlab.errors import UserError
 from periodlab.job import run_job
 from periodlab.measure.prose import read_prose
 from periodlab.measure.word_counts import WordCountWriter
-from periodlab.processes import die_with_parent
+from periodlab.processes import forked_pool
 from periodlab.progress import Progress
 from periodlab.tables import write_rows
 
@@ -78,7 +76,7 @@ def _tally_all(texts: Sequence[Text], min_words: int, threads: int) -> Iterator[
     if threads == 1:
         yield from map(tally, texts)
         return
-    with ProcessPoolExecutor(threads, multiprocessing.get_context("fork"), die_with_parent) as pool:
+    with forked_pool(threads) as pool:
         for start in range(0, len(texts), _WAVE):
             yield from pool.map(tally, texts[start : start + _WAVE])
 

@@ -15,6 +15,7 @@ from transformers.utils import logging
 
 from periodlab.adapter.training.fit import MAX_GRADIENT_NORM, rate_share, read_checkpoint, write_checkpoint
 from periodlab.config.evaluation import HEAD_WIDTH, SmallJudge
+from periodlab.cpu import has_bf16
 from periodlab.errors import UserError
 from periodlab.files import write_text
 from periodlab.progress import Progress
@@ -111,7 +112,7 @@ def _fit(network: Any, steps: list[torch.Tensor], settings: SmallJudge, checkpoi
 def _accumulate(network: Any, batch: torch.Tensor) -> float:
     """Add up the batch's gradient, and return its loss."""
     total = 0.0
-    fast_bf16 = batch.is_cuda or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    fast_bf16 = batch.is_cuda or has_bf16()
     for rows in batch.split(max(1, PASS_TOKENS // batch.shape[1])):  # type: ignore[no-untyped-call]
         with torch.autocast(batch.device.type, torch.bfloat16, enabled=fast_bf16):
             logits = network(input_ids=rows[:, :-1], use_cache=False).logits
