@@ -19,16 +19,22 @@ if study.period:
 
 if study.adapter:
 
-    include: "rules/adapter.smk"
+    include: "rules/pairs.smk"
+    include: "rules/train.smk"
+    include: "rules/rewrite.smk"
+    include: "rules/evaluate.smk"
+    include: "rules/join.smk"
 
 
 if study.simulation:
 
-    include: "rules/simulation.smk"
+    include: "rules/simulate.smk"
+    include: "rules/similarity.smk"
 
 
 include: "rules/budget.smk"
 include: "rules/report.smk"
+include: "rules/deposit.smk"
 
 
 rule all:

@@ -16,8 +16,8 @@ from benchmarks.synthetic import CONTROL, make_counts
 from periodlab.config.calibration import Calibration, Side, Variant
 from periodlab.counts import write_counts
 from periodlab.layout import PACKAGE
+from periodlab.stats.arrays import Floats
 from periodlab.stats.calibrate import fit_scale
-from periodlab.stats.effect_sizes import Floats
 from periodlab.stats.sensitivity import Refits, refits, resample_authors
 from periodlab.tables import read_table
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.config.simulation import Embedding
 from periodlab.layout import RESOURCES
@@ -27,14 +28,13 @@ def run(workdir: Path) -> list[Result]:
     import torch
     from sentence_transformers import SentenceTransformer
 
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    store = EmbeddingStore(SETTINGS, workdir / "embedding", device)
+    store = EmbeddingStore(SETTINGS, workdir / "embedding", DEVICE)
     dtype = torch.bfloat16 if store.precision == "bf16" else torch.float32
-    plain = SentenceTransformer(str(embedding_folder(store.weights)), device=device, model_kwargs={"dtype": dtype})
+    plain = SentenceTransformer(str(embedding_folder(store.weights)), device=DEVICE, model_kwargs={"dtype": dtype})
     sentences = [line for line in (RESOURCES / "premises.txt").read_text().splitlines() if line[:1].isalpha()]
     results = []
     for name, (count, words) in {"warm-up": (2, 2000), **SIZES}.items():
-        count *= 10 if device == "cuda" else 1
+        count *= 10 if DEVICE == "cuda" else 1
         books = [_book(sentences, words, f"{name} {number} {workdir}") for number in range(count)]
         # The baseline is handed its chunks for nothing; our time includes tokenising, chunking and storing.
         chunked = [_chunks(store, book) for book in books]
@@ -51,8 +51,8 @@ def run(workdir: Path) -> list[Result]:
             agreement = load_entry(path)["whole"] @ total / np.linalg.norm(total)
             assert agreement > MIN_AGREEMENT, agreement
         if name in SIZES:
-            label = f"embed {count} {name} of {words:,} words ({device}, {store.precision})"
-            results.append(Result(label, ours, baseline, "s", TARGETS[device]))
+            label = f"embed {count} {name} of {words:,} words ({DEVICE}, {store.precision})"
+            results.append(Result(label, ours, baseline, "s", TARGETS[DEVICE]))
     return results
 
 

@@ -15,13 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.result import Result
 from periodlab.config.inference import Inference
-from periodlab.stats.contrasts import Row, find_contrasts
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Floats
+from periodlab.stats.contrasts import find_contrasts
 from periodlab.stats.effects import across_workflows, effects
 from periodlab.stats.logistic import fit_logistic
 from periodlab.stats.markers import alignment
 from periodlab.stats.regression import regression
 from periodlab.stats.transfer import transfer_from
+from periodlab.tables import Row
 
 CONTROL, TREATED = "plain", "period"
 ALPHA = 0.05

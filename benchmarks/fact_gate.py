@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.result import Result
-from periodlab.adapter.audit import examine, rejected
-from periodlab.adapter.gate import Gate
-from periodlab.adapter.labelled import read_pairs
+from periodlab.adapter.facts.audit import examine, rejected
+from periodlab.adapter.facts.gate import Gate
+from periodlab.adapter.facts.labelled import read_pairs
 from periodlab.config.models import Budget, TransformersModel
 from periodlab.config.rewriting import Facts
 

@@ -19,7 +19,7 @@ from benchmarks.timing import RUN, time_command
 from periodlab.config.features import Sample
 from periodlab.corpus.sample import sample_file
 from periodlab.counts import read_counts
-from periodlab.front.snakemake import interpreter
+from periodlab.front.envs import interpreter
 from periodlab.measure.annotate import Annotator
 
 _CONFIG = """

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import torch
-
-from benchmarks.novel_writing import Device, PlainGenerate, plan_novels, representatives, through_client
+from benchmarks.device import DEVICE
+from benchmarks.novel_writing import PlainGenerate, plan_novels, representatives, through_client
 from benchmarks.result import Result
-from periodlab.config.models import Sampling, TransformersModel
+from periodlab.config.models import Device, Sampling, TransformersModel
 from periodlab.llm.client import Client
 from periodlab.llm.request import Request
 
@@ -25,13 +24,12 @@ def check_same_text(device: Device, store: Path) -> None:
 
 
 def run(workdir: Path) -> list[Result]:
-    device: Device = "cuda" if torch.cuda.is_available() else "cpu"
-    check_same_text(device, workdir / "check")
+    check_same_text(DEVICE, workdir / "check")
     novels = plan_novels()
-    ours = through_client(MODEL, device, novels, workdir / "store")
-    plain = PlainGenerate(MODEL, device)
+    ours = through_client(MODEL, DEVICE, novels, workdir / "store")
+    plain = PlainGenerate(MODEL, DEVICE)
     baselines = {"one call at a time": [[novel] for novel in representatives(novels)], "a fixed batch": [novels]}
     return [
-        Result(f"generation on {device}, against {name}", ours, plain.speed(batches), "tokens/s", target)
-        for (name, batches), target in zip(baselines.items(), TARGETS[device], strict=True)
+        Result(f"generation on {DEVICE}, against {name}", ours, plain.speed(batches), "tokens/s", target)
+        for (name, batches), target in zip(baselines.items(), TARGETS[DEVICE], strict=True)
     ]

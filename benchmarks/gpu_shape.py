@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from transformers import Qwen3Config
 
-from benchmarks.novel_writing import Device, Novel, PlainGenerate, plan_novels, representatives, through_client
+from benchmarks.novel_writing import Novel, PlainGenerate, plan_novels, representatives, through_client
 from benchmarks.random_model import save_random_model
 from benchmarks.result import Result
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 
 QWEN3_14B = {
     "vocab_size": 151936,

@@ -24,15 +24,16 @@ from periodlab.config.calibration import Calibration, Side, Variant
 from periodlab.config.inference import Inference
 from periodlab.counts import Counts, write_counts
 from periodlab.layout import PACKAGE
+from periodlab.stats.arrays import Flags, Floats, Indices
 from periodlab.stats.comparisons import Scores
-from periodlab.stats.contrasts import Contrast, Row, find_contrasts
-from periodlab.stats.design import Flags, Indices
-from periodlab.stats.effect_sizes import Floats, hedges_g
+from periodlab.stats.contrasts import Contrast, find_contrasts
+from periodlab.stats.effect_sizes import hedges_g
 from periodlab.stats.effects import effects
 from periodlab.stats.markers import alignment, stable_markers
 from periodlab.stats.place import place
 from periodlab.stats.sides import choose_sides
 from periodlab.stats.transfer import METRICS, transfer_from
+from periodlab.tables import Row
 
 Value = TypeVar("Value")
 

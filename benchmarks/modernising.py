@@ -3,12 +3,11 @@
 import time
 from pathlib import Path
 
-import torch
-
-from benchmarks.novel_writing import Device, PlainGenerate
+from benchmarks.device import DEVICE
+from benchmarks.novel_writing import PlainGenerate
 from benchmarks.result import Result
 from benchmarks.training import real_pairs
-from periodlab.adapter.moderniser import Moderniser, list_tasks
+from periodlab.adapter.pairs.moderniser import Moderniser, list_tasks
 from periodlab.adapter.records import Target
 from periodlab.config.adapter import Modernising
 from periodlab.config.models import TransformersModel
@@ -25,7 +24,6 @@ Asked = list[tuple[Request, int]]
 
 
 def run(workdir: Path) -> list[Result]:
-    device: Device = "cuda" if torch.cuda.is_available() else "cpu"
     pairs = real_pairs(MAX_WORDS, PARAGRAPHS, workdir)
     targets = [Target(str(number), "", "", "adapter", "prose", pair.text) for number, pair in enumerate(pairs)]
     # The plans, then the passages: each request with the length of its reply.
@@ -41,13 +39,13 @@ def run(workdir: Path) -> list[Result]:
             except StopIteration:
                 return
 
-    with Client(MODEL, workdir / "completions", device) as client:
+    with Client(MODEL, workdir / "completions", DEVICE) as client:
         client.complete([Request((Message("user", "Hello."),), SETTINGS.sampling, 2, 0)])
         moderniser, started = Moderniser(SETTINGS, MODEL), time.perf_counter()
         client.run(recorded(moderniser.modernise(task)) for task in list_tasks(targets, SETTINGS))
         ours = sum(tokens for step in steps for _, tokens in step) / (time.perf_counter() - started)
 
-    plain = PlainGenerate(MODEL, device)
+    plain = PlainGenerate(MODEL, DEVICE)
 
     def speed(batches: list[Asked]) -> float:
         started = time.perf_counter()
@@ -62,6 +60,6 @@ def run(workdir: Path) -> list[Result]:
         "a fixed batch": [step[:32] for step in steps],
     }
     return [
-        Result(f"modernising on {device}, against {name}", ours, speed(batches), "tokens/s", target)
-        for (name, batches), target in zip(baselines.items(), TARGETS[device], strict=True)
+        Result(f"modernising on {DEVICE}, against {name}", ours, speed(batches), "tokens/s", target)
+        for (name, batches), target in zip(baselines.items(), TARGETS[DEVICE], strict=True)
     ]

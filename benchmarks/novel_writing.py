@@ -10,18 +10,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from periodlab.config.models import Sampling, TransformersModel
+from periodlab.config.models import Device, Sampling, TransformersModel
 from periodlab.llm.client import Client
 from periodlab.llm.local.backend import LocalBackend
 from periodlab.llm.local.loading import precision_options
 from periodlab.llm.request import Conversation, Message, Request
-
-Device = Literal["cpu", "cuda"]
 
 # The period paper's settings for Qwen.
 SAMPLING = Sampling(temperature=0.7, top_p=0.8, top_k=20, repetition_penalty=1.05)

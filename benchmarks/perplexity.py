@@ -12,6 +12,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
+from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.config.models import TransformersModel
 from periodlab.corpus.normalise import normalise
@@ -46,22 +47,22 @@ def one_at_a_time(network: Any, tokenizer: Any, texts: Sequence[str]) -> list[fl
 
 def run(workdir: Path) -> list[Result]:
     logging.disable_progress_bar()
-    device, results = "cuda" if torch.cuda.is_available() else "cpu", []
+    results = []
     for precision, tolerance in TOLERANCES.items():
         settings = {"name": "judge", "backend": "transformers", "model": MODEL, "precision": precision}
-        judge = Judge(TransformersModel.model_validate(settings), workdir / "store", device)
-        network = AutoModelForCausalLM.from_pretrained(MODEL, device_map=device, **precision_options(precision))
+        judge = Judge(TransformersModel.model_validate(settings), workdir / "store", DEVICE)
+        network = AutoModelForCausalLM.from_pretrained(MODEL, device_map=DEVICE, **precision_options(precision))
         tokenizer = AutoTokenizer.from_pretrained(MODEL)
         # Loading and the first call are outside both timings.
         judge.perplexities(passages(2))
         one_at_a_time(network, tokenizer, passages(2))
-        for count in SIZES[device]:
+        for count in SIZES[DEVICE]:
             texts, started = passages(count), time.perf_counter()
             ours = judge.perplexities(texts)
             between = time.perf_counter()
             plain = one_at_a_time(network, tokenizer, texts)
             rates = count / (between - started), count / (time.perf_counter() - between)
             np.testing.assert_allclose(ours, plain, rtol=tolerance)
-            name = f"perplexity of {count} passages in {precision} on {device}"
-            results.append(Result(name, *rates, "passages/s", TARGETS[device]))
+            name = f"perplexity of {count} passages in {precision} on {DEVICE}"
+            results.append(Result(name, *rates, "passages/s", TARGETS[DEVICE]))
     return results

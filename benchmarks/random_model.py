@@ -9,6 +9,8 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
+from periodlab.config.models import Device
+
 TEMPLATE = (
     "<s>{% for message in messages %}{{ message.role }}:{{ message.content }}</s>{% endfor %}"
     "{% if add_generation_prompt %}assistant:{% endif %}"
@@ -25,7 +27,7 @@ def byte_tokenizer() -> Any:
     return PreTrainedTokenizerFast(tokenizer_object=core, bos_token="<s>", eos_token="</s>", chat_template=TEMPLATE)
 
 
-def save_random_model(config: Any, folder: Path, device: str) -> None:
+def save_random_model(config: Any, folder: Path, device: Device) -> None:
     """Write bf16 weights a tensor at a time, so that the model never has to fit in memory."""
     config.save_pretrained(folder)
     tokenizer = byte_tokenizer()

@@ -9,12 +9,12 @@ from transformers import AutoModelForCausalLM, AutoModelForSequenceClassificatio
 from transformers.utils import logging
 
 from benchmarks.result import Result
-from periodlab.adapter.candidates import Candidate, Passage, candidate_of, draw, token_cap
-from periodlab.adapter.checker import Question, read_verdict
-from periodlab.adapter.entailment import claims_between
-from periodlab.adapter.gate import Gate
+from periodlab.adapter.facts.checker import Question, read_verdict
+from periodlab.adapter.facts.entailment import claims_between
+from periodlab.adapter.facts.gate import Gate
 from periodlab.adapter.instructions import Instruction
-from periodlab.adapter.selector import select
+from periodlab.adapter.rewriting.candidates import Candidate, Passage, candidate_of, draw, token_cap
+from periodlab.adapter.rewriting.selector import select
 from periodlab.config.models import Budget, TransformersModel
 from periodlab.config.rewriting import Entailment, Facts, Rewriting
 from periodlab.corpus.normalise import normalise

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.result import Result
+from periodlab.stats.arrays import Indices
 from periodlab.stats.similarity import Similarities
-from periodlab.stats.text_groups import Group, Rows
+from periodlab.stats.text_groups import Group
 
 # The unit of each text in the first group and in the second.
-Scene = Callable[[np.random.Generator], tuple[Rows, Rows]]
+Scene = Callable[[np.random.Generator], tuple[Indices, Indices]]
 
 SCENES: dict[str, Scene] = {
     "6 books against 10": lambda rng: (np.arange(6), np.arange(6, 16)),

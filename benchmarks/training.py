@@ -14,21 +14,23 @@ from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 from torch.utils.data import SequentialSampler
 from transformers import AutoModelForCausalLM, DataCollatorForSeq2Seq, PrinterCallback, Trainer, TrainingArguments
 
+from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.adapter.instructions import read_instruction
-from periodlab.adapter.partition import make_partition
+from periodlab.adapter.pairs.partition import make_partition
+from periodlab.adapter.pairs.targets import draw_targets
 from periodlab.adapter.records import Pair, Target, read_records
-from periodlab.adapter.targets import draw_targets
 from periodlab.adapter.training.base import load_base
+from periodlab.adapter.training.descent import rate_share
 from periodlab.adapter.training.examples import Example, encode
-from periodlab.adapter.training.fit import batches, fit, rate_share
+from periodlab.adapter.training.fit import batches, fit
 from periodlab.adapter.training.lessons import lessons_from
 from periodlab.adapter.training.objectives import Likelihood
 from periodlab.adapter.training.student import Student
 from periodlab.config.adapter import Books, Instructions, Targets, Training
 from periodlab.config.calibration import Side
 from periodlab.config.corpora import Corpus
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.llm.local.chat import Chat
 from periodlab.llm.local.loading import load_tokenizer, precision_options
 
@@ -60,7 +62,7 @@ def plain_training(
     tokenizer: Any,
     examples: Sequence[Example],
     settings: Training,
-    device: str,
+    device: Device,
     workdir: Path,
 ) -> tuple[float, dict[str, torch.Tensor]]:
     """The seconds that it takes, and the adapter's weights. It is spared the cost of recomputing activations."""
@@ -100,7 +102,7 @@ def plain_training(
     return time.perf_counter() - started, get_peft_model_state_dict(network, save_embedding_layers=False)
 
 
-def compare(name: str, pairs: list[Pair], device: str, workdir: Path) -> Result:
+def compare(name: str, pairs: list[Pair], device: Device, workdir: Path) -> Result:
     # Trainer's default. Our own, 16, would give the baseline more padding.
     settings = Training(batch_size=8)
     network = load_base(MODEL, "main", device)
@@ -127,8 +129,8 @@ def compare(name: str, pairs: list[Pair], device: str, workdir: Path) -> Result:
 
 
 def run(workdir: Path) -> list[Result]:
-    device, scale = ("cuda", 20) if torch.cuda.is_available() else ("cpu", 1)
+    scale = 20 if DEVICE == "cuda" else 1
     return [
-        compare(name, real_pairs(max_words, HELD_OUT + 8 * steps * scale, workdir), device, workdir)
+        compare(name, real_pairs(max_words, HELD_OUT + 8 * steps * scale, workdir), DEVICE, workdir)
         for name, (max_words, steps) in SIZES.items()
     ]

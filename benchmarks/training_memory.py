@@ -16,9 +16,9 @@ from benchmarks.random_model import save_random_model
 from benchmarks.result import Result
 from periodlab.adapter.instructions import Instruction
 from periodlab.adapter.records import Pair, write_records
-from periodlab.adapter.train import train
+from periodlab.adapter.training.train import train
 from periodlab.config.adapter import AuthorSet, Training
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 
 QWEN3_8B = QWEN3_14B | {"hidden_size": 4096, "intermediate_size": 12288, "num_hidden_layers": 36}
 QWEN3_8B["num_attention_heads"] = 32
@@ -27,7 +27,7 @@ LIMIT_MB = 16e9 / 2**20
 PROMPT_TOKENS = 32
 
 
-def train_at_shape(shape: dict[str, Any], settings: Training, device: str, workdir: Path) -> dict[str, Any]:
+def train_at_shape(shape: dict[str, Any], settings: Training, device: Device, workdir: Path) -> dict[str, Any]:
     """Two steps on the worst pairs: of the greatest length, and nearly all target. Returns the job's record."""
     save_random_model(Qwen3Config(**shape), workdir / "model", device)
     model = TransformersModel(name="shape", backend="transformers", model=str(workdir / "model"))

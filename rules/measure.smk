@@ -1,4 +1,4 @@
-from periodlab.workflow.outputs import MERGES, counted_shards, stored_corpora
+from periodlab.workflow.merges import MERGES, counted_shards, stored_corpora
 
 
 wildcard_constraints:

@@ -175,7 +175,7 @@ rule draw_scale:
             figures=f"{PERIOD}/figures",
         ),
     shell:
-        "{params.python} {params.job}  2> {log:q}"
+        "{params.python} {params.job} 2> {log:q}"
 
 
 rule draw_inference:
@@ -207,7 +207,7 @@ rule draw_inference:
             figures=f"{PERIOD}/figures",
         ),
     shell:
-        "{params.python} {params.job}  2> {log:q}"
+        "{params.python} {params.job} 2> {log:q}"
 
 
 OUTPUTS["period"] = [

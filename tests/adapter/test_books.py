@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periodlab.adapter.books import choose_books, divide
-from periodlab.adapter.partition import make_partition, read_partition
+from periodlab.adapter.pairs.books import choose_books, divide
+from periodlab.adapter.pairs.partition import make_partition, read_partition
 from periodlab.config.adapter import Books
 from periodlab.config.calibration import Side
 from periodlab.config.corpora import Corpus

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periodlab.adapter.manuscript import converted, in_place, read_manuscript
+from periodlab.adapter.rewriting.manuscript import converted, in_place, read_manuscript
 from periodlab.config.rewriting import Rewriting
 from periodlab.corpus.readers import parse_document, read_document
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from periodlab.adapter.forecast import forecast
-from periodlab.adapter.modernise import modernise
-from periodlab.adapter.moderniser import Moderniser, Task, list_tasks
+from periodlab.adapter.pairs.forecast import forecast
+from periodlab.adapter.pairs.modernise import modernise
+from periodlab.adapter.pairs.moderniser import Moderniser, Task, list_tasks
+from periodlab.adapter.pairs.sources import source_fault, source_of
 from periodlab.adapter.records import Pair, Target, read_records, write_records
-from periodlab.adapter.sources import source_fault, source_of
 from periodlab.config.adapter import REGISTERS, Modernising
 from periodlab.config.models import ServerModel, TransformersModel
 from periodlab.errors import UserError

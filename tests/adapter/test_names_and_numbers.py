@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periodlab.adapter.names import changed_literal, changed_name, read_not_names
-from periodlab.adapter.numbers import changed_number, mentions
+from periodlab.adapter.facts.names import changed_literal, changed_name, read_not_names
+from periodlab.adapter.facts.numbers import changed_number, mentions
 
 NOT_NAMES = read_not_names(Path("resources/gate/not_names.txt"))
 UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: E501, SIM905

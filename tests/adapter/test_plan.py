@@ -5,7 +5,7 @@ import yaml
 
 from periodlab.errors import UserError
 from periodlab.workflow.adapters import plan_adapter, writer
-from periodlab.workflow.plan import make_plan
+from periodlab.workflow.preflight import make_plan
 
 MODELS = [
     {"name": "base", "backend": "transformers", "model": "maker/base"},

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import pytest
 
-from periodlab.adapter import classifier
-from periodlab.adapter.audit import audit
-from periodlab.adapter.gate import Gate
-from periodlab.adapter.gather import gather
+from periodlab.adapter.facts import classifier
+from periodlab.adapter.facts.audit import audit
+from periodlab.adapter.facts.gate import Gate
+from periodlab.adapter.facts.labelled import LabelledPair, read_pairs
 from periodlab.adapter.instructions import Instruction
-from periodlab.adapter.labelled import LabelledPair, read_pairs
-from periodlab.adapter.preferences import prefer
 from periodlab.adapter.records import Pair, Preference, read_records, write_records
-from periodlab.adapter.rewrite_corpus import Selection, rewrite_corpus
-from periodlab.adapter.rewrite_file import rewrite_file
-from periodlab.adapter.rewriter import Rewriter
+from periodlab.adapter.rewriting.gather import gather
+from periodlab.adapter.rewriting.preferences import prefer
+from periodlab.adapter.rewriting.rewrite_corpus import Selection, rewrite_corpus
+from periodlab.adapter.rewriting.rewrite_file import rewrite_file
+from periodlab.adapter.rewriting.rewriter import Rewriter
 from periodlab.config.models import Budget, Sampling, ServerModel, TransformersModel
 from periodlab.config.rewriting import Entailment, Facts, Rewriting
 from periodlab.corpus.manifest import read_manifest, write_manifest

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periodlab.adapter.candidates import Candidate, Passage, candidate_of, requests_for
-from periodlab.adapter.checker import read_verdict
-from periodlab.adapter.entailment import MAX_CLAIM, MAX_PREMISE, claims_of
-from periodlab.adapter.gate import Fault
+from periodlab.adapter.facts.checker import read_verdict
+from periodlab.adapter.facts.entailment import MAX_CLAIM, MAX_PREMISE, claims_of
+from periodlab.adapter.facts.gate import Fault
 from periodlab.adapter.instructions import Instruction
-from periodlab.adapter.preferences import rejected_by
-from periodlab.adapter.selector import Choice, select, summary
+from periodlab.adapter.rewriting.candidates import Candidate, Passage, candidate_of, requests_for
+from periodlab.adapter.rewriting.preferences import rejected_by
+from periodlab.adapter.rewriting.selector import Choice, select, summary
 from periodlab.config.rewriting import Rewriting
 from periodlab.llm.request import Completion
 from periodlab.llm.scores import Scores

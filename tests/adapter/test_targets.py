@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.books import invented_novel, write_book
-from periodlab.adapter.partition import COLUMNS
-from periodlab.adapter.passages import candidates, is_sound, tidy
+from periodlab.adapter.pairs.partition import COLUMNS
+from periodlab.adapter.pairs.passages import candidates, is_sound, tidy
+from periodlab.adapter.pairs.targets import draw_targets
 from periodlab.adapter.records import Target, read_records
-from periodlab.adapter.targets import draw_targets
 from periodlab.config.adapter import Targets
 from periodlab.corpus.readers import parse_document
 from periodlab.errors import UserError

@@ -46,9 +46,3 @@ def test_a_moved_study_finds_its_own_books_and_those_outside_it(tmp_path, monkey
     assert read_manifest(Path("results/m.csv")) == rows
     moved = shutil.move(tmp_path / "study", tmp_path / "deeper" / "study")
     assert [text.file for text in read_manifest(moved / "results/m.csv")] == [moved / "books/a.txt", rows[1].file]
-
-
-def test_any_other_table_is_read_as_a_users(tmp_path):
-    (tmp_path / "a.txt").touch()
-    (tmp_path / "m.csv").write_text("File;Year\na.txt;1847.0\n")
-    assert read_manifest(tmp_path / "m.csv") == [Text("a", tmp_path / "a.txt", year=1847)]

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from benchmarks.books import write_book, write_docx
 from periodlab.corpus import limits
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.formats import SUFFIXES
 from periodlab.corpus.readers import parse_document, read_document
+from periodlab.errors import Excluded
 
 STORY = ["The mill stood by the weir.", "“Who is there?” said Ann."]
 BOOK = "CHAPTER I.\n\n" + "\n\n".join(STORY)

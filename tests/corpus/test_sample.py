@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from benchmarks.books import FORMATS, invented_novel, write_book
 from periodlab.config.features import Sample
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.duplicates import find_duplicates
 from periodlab.corpus.readers import parse_document
 from periodlab.corpus.sample import Prose, sample_document, sample_file
 from periodlab.corpus.sentences import MAX_PASSAGE_CHARACTERS
+from periodlab.errors import Excluded
 
 SMALL = Sample(words=4_000, block_words=100)
 NOVEL = invented_novel(20_000, seed=1)

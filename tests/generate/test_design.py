@@ -6,6 +6,7 @@ import pytest
 
 from periodlab.config.generation import Assignment, Condition
 from periodlab.errors import UserError
+from periodlab.generate.check import check_assignment
 from periodlab.generate.design import briefs
 from periodlab.generate.strategies import drafts
 from tests.generate.scripted import CONDITIONS, LOCAL, all_requests, assign, converse, in_turn, prose
@@ -125,7 +126,7 @@ def test_numbers_and_comments_are_no_part_of_a_premise(save):
 def test_premises_instructions_and_replies_are_never_templates(save):
     text = "A sum {{ 6 * 7 }} {% if %} goes wrong."
     assignment = assign([{"name": "c", "prompts": [save(text)]}], strategy="chunked", premises=save(text))
-    assignment.check()
+    check_assignment(assignment)
     system, asked = converse(drafts(assignment)[0], in_turn(f"{prose(30, 1)} {text}", text)).requests[2].messages
     assert (system.content.count(text), asked.content.count(text)) == (3, 1)
 
@@ -148,7 +149,7 @@ def test_files_lists_all_that_is_read(save):
 )
 def test_bad_premises_are_named(premises, message, save):
     with pytest.raises(UserError, match=re.escape(message)):
-        assign(premises=save(premises), premise_count=2).check()
+        check_assignment(assign(premises=save(premises), premise_count=2))
 
 
 @pytest.mark.parametrize(
@@ -165,7 +166,7 @@ def test_bad_premises_are_named(premises, message, save):
 )
 def test_bad_templates_are_named(name, template, message, save):
     with pytest.raises(UserError, match=message):
-        assign(strategy="chunked", templates={name: save(template)}).check()
+        check_assignment(assign(strategy="chunked", templates={name: save(template)}))
 
 
 @pytest.mark.parametrize(
@@ -179,12 +180,12 @@ def test_bad_templates_are_named(name, template, message, save):
 )
 def test_settings_that_would_waste_a_run_are_refused(settings, message):
     with pytest.raises(UserError, match=message):
-        assign(**settings).check()
+        check_assignment(assign(**settings))
 
 
 def test_an_empty_prompt_is_refused(save):
     with pytest.raises(UserError, match="is empty"):
-        assign([{"name": "c", "prompts": [save(" \n")]}]).check()
+        check_assignment(assign([{"name": "c", "prompts": [save(" \n")]}]))
 
 
 def test_names_are_resolved_or_refused():

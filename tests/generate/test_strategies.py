@@ -3,6 +3,7 @@ from itertools import pairwise
 import pytest
 
 from periodlab.files import digest
+from periodlab.generate.check import check_assignment
 from periodlab.generate.context import BYTES_PER_TOKEN
 from periodlab.generate.strategies import drafts
 from tests.generate.scripted import LOCAL, assign, converse, first_novel, in_turn, obedient, prose
@@ -135,7 +136,7 @@ def test_no_chapter_is_bought_without_a_plan():
 @pytest.mark.parametrize("context_tokens", [1000, 1500, 3000])
 def test_the_oldest_chapters_make_way_and_the_plan_and_latest_words_stay(context_tokens):
     assignment = assign(model=LOCAL | {"context_tokens": context_tokens}, strategy="chapters", chapters=30)
-    assignment.check()
+    check_assignment(assignment)
     run = converse(drafts(assignment)[0], in_turn("Anna loses the farm."))
     for request, previous in zip(run.requests[2:], run.novel.passages, strict=False):
         assert request.messages[2].content == "Anna loses the farm."

@@ -9,7 +9,7 @@ from benchmarks.synthetic import CONTROL, make_counts
 from periodlab.config.calibration import Variant
 from periodlab.config.inference import Inference
 from periodlab.report import inference_figures as figures
-from periodlab.report.scale_tables import NotApplicable, Tables
+from periodlab.report.tables import NotApplicable, Tables
 from periodlab.stats.comparisons import compare_conditions
 from periodlab.stats.markers import find_markers
 from periodlab.stats.transfer import transfer

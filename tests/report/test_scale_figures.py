@@ -8,7 +8,7 @@ from periodlab.config.calibration import Calibration, Variant
 from periodlab.config.inference import Inference
 from periodlab.counts import write_counts
 from periodlab.report import scale_figures
-from periodlab.report.scale_tables import NotApplicable, Tables
+from periodlab.report.tables import NotApplicable, Tables
 from periodlab.stats.checks import checks
 from periodlab.stats.place import place
 from periodlab.tables import read_table

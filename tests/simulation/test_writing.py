@@ -23,7 +23,7 @@ from periodlab.simulation.planning import chapter_paragraphs
 from periodlab.simulation.prompts import Prompts
 from periodlab.simulation.unmasking import unmask
 from periodlab.tables import read_table
-from periodlab.workflow.plan import make_plan
+from periodlab.workflow.preflight import make_plan
 from periodlab.workflow.simulation import plan_simulation
 from tests.llm.fake_openai import FakeOpenAI, fingerprint
 

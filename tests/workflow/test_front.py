@@ -8,10 +8,10 @@ import time
 
 import pytest
 
+from periodlab.front.envs import interpreter
 from periodlab.front.init import init
-from periodlab.front.snakemake import interpreter
 from periodlab.layout import ROOT, user_home
-from periodlab.workflow.plan import make_plan
+from periodlab.workflow.preflight import make_plan
 
 
 def start(folder, *arguments):

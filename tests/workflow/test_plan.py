@@ -5,7 +5,7 @@ import pytest
 from periodlab.config.load import default_config
 from periodlab.errors import UserError
 from periodlab.layout import ROOT
-from periodlab.workflow.plan import make_plan
+from periodlab.workflow.preflight import make_plan
 
 CONFIG = """\
 corpora:

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from periodlab.errors import UserError
 from periodlab.files import atomic
+from periodlab.rates import rates
 
 FORMAT_VERSION = 1
-PER_TOKENS = 10_000
 BLOCK_COLUMNS = ["id", "chapter", "offset"]
 
 Part = Literal["all", "narration", "block"]
@@ -43,9 +43,7 @@ class Counts:
     block: NDArray[np.int32]
 
     def rates(self, part: Part = "all") -> NDArray[np.float64]:
-        """Occurrences per 10,000 alphabetic tokens; NaN in a row without any."""
-        counts: NDArray[np.int32] = getattr(self, part)
-        return counts[:, 1:] * (PER_TOKENS / np.where(counts[:, :1] > 0, counts[:, :1], np.nan))
+        return rates(getattr(self, part))
 
     def select(self, keep: NDArray[np.bool_]) -> Counts:
         return self.take(np.flatnonzero(keep))

@@ -19,7 +19,7 @@ from periodlab.processes import collect_garbage_seldom, die_with_parent
 def run_job(function: Callable[..., object]) -> None:
     """Call `function` with one `--option` per parameter.
 
-    Paths, lists of paths, strings and integers are taken as typed; anything else is JSON.
+    Paths, lists of paths, strings, choices and integers are taken as typed; anything else is JSON.
     Rules send standard error to the job's log, so what the user must see goes to standard output.
     """
     collect_garbage_seldom()
@@ -27,9 +27,12 @@ def run_job(function: Callable[..., object]) -> None:
     hints = typing.get_type_hints(function)
     for name, parameter in inspect.signature(function).parameters.items():
         hint, many = hints[name], hints[name] == list[Path]
+        choices = typing.get_args(hint) if typing.get_origin(hint) is typing.Literal else None
+        hint = Path if many else str if choices else hint
         parser.add_argument(
             f"--{name.replace('_', '-')}",
-            type=Path if many else hint if hint in (Path, str, int) else TypeAdapter(hint).validate_json,
+            choices=choices,
+            type=hint if hint in (Path, str, int) else TypeAdapter(hint).validate_json,
             nargs="*" if many else None,
             required=parameter.default is parameter.empty,
             default=argparse.SUPPRESS,

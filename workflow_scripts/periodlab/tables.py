@@ -13,11 +13,19 @@ from periodlab.files import atomic
 if TYPE_CHECKING:
     import pandas as pd
 
+# Opens the `note` of a row that has no result.
+NOT_APPLICABLE = "not applicable: "
+
+Row = dict[str, object]
+
 _NAME_COLUMNS = (
     *("id", "corpus", "group", "author", "title", "genre", "workflow", "condition", "control", "pair", "premise"),
     *("replicate", "wording", "persona", "variant", "train", "test", "model", "reference", "control_id"),
 )
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+# No cell is too long to read: the size of a user's table is limited instead.
+csv.field_size_limit(2**31 - 1)
 
 
 def escape(cell: object) -> object:
@@ -34,6 +42,12 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, o
         writer = csv.writer(stream)
         writer.writerow(map(escape, columns))
         writer.writerows([escape(row.get(column)) for column in columns] for row in rows)
+
+
+def read_cells(path: Path) -> list[dict[str, str]]:
+    """The rows that `write_rows` wrote, as text, without pandas."""
+    with path.open(encoding="utf-8", newline="") as lines:
+        return [{column: unescape(cell) for column, cell in row.items()} for row in csv.DictReader(lines)]
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periodlab.adapter.books import Book
 from periodlab.adapter.evaluation.inputs import draw_inputs, obstacle
 from periodlab.adapter.evaluation.lexicon import Lexicon, derive_lexicon, invented_archaisms, read_lexicon
 from periodlab.adapter.evaluation.records import Excerpt
 from periodlab.adapter.evaluation.vocabulary import count_vocabulary, read_vocabulary
+from periodlab.adapter.pairs.books import Book
 from periodlab.adapter.records import Target, read_records, write_records
 from periodlab.config.evaluation import Inputs
 from periodlab.corpus.manifest import write_manifest

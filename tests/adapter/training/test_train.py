@@ -15,9 +15,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.training_memory import QWEN3_8B, train_at_shape
 from periodlab.adapter.instructions import Instruction
-from periodlab.adapter.losses import tabulate
 from periodlab.adapter.records import Pair, Preference, write_records
-from periodlab.adapter.train import train
+from periodlab.adapter.training.losses import tabulate
+from periodlab.adapter.training.train import train
 from periodlab.config.adapter import Dpo, Training
 from periodlab.config.models import Sampling
 from periodlab.errors import UserError
@@ -118,7 +118,9 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, model, capsys):
         for name, value in options(killed, model, settings=settings).items()
     ]
     environment = os.environ | {"PYTHONPATH": str(import_path()), "OMP_NUM_THREADS": str(torch.get_num_threads())}
-    with subprocess.Popen([sys.executable, "-m", "periodlab.adapter.train", *arguments], env=environment) as job:
+    with subprocess.Popen(
+        [sys.executable, "-m", "periodlab.adapter.training.train", *arguments], env=environment
+    ) as job:
         train(**options(whole, model, settings=settings))
         while not (found := list(killed.glob("store/adapters/*/checkpoint.pt"))):
             assert job.poll() is None

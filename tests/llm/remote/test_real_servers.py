@@ -11,7 +11,7 @@ import httpx2
 import pytest
 
 from periodlab.errors import UserError
-from periodlab.front.snakemake import interpreter
+from periodlab.front.envs import interpreter
 from periodlab.llm.budget import prompt_token_bound
 from tests.llm.gguf_model import smol_gguf
 from tests.llm.novels import ask, complete, model

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from periodlab.adapter.templates import Template
 from periodlab.config.adapter import Instructions, Kind
 from periodlab.errors import UserError
+from periodlab.generate.templates import Template
 from periodlab.llm.request import Message
 
 

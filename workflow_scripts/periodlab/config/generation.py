@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from periodlab.config.base import ExistingPath, Name, Settings
-from periodlab.config.models import ApiModel, Model, Sampling
+from periodlab.config.models import Model, Sampling
 from periodlab.layout import locate
 
 _SHIPPED = Path("resources/prompts/novel")
@@ -140,17 +140,10 @@ class Assignment(Settings):
 
     def reply_tokens(self, words: int) -> int:
         """The cap on a reply for which this many words are asked."""
-        thinks = self.model.reasons if isinstance(self.model, ApiModel) else self.model.thinking
-        return math.ceil(words * self.workflow.tokens_per_word) + thinks * self.workflow.thinking_tokens
+        return math.ceil(words * self.workflow.tokens_per_word) + self.model.reasons * self.workflow.thinking_tokens
 
     def files(self) -> list[Path]:
         """Every premise, template and prompt file that the jobs read."""
         templates = [path for _, path in self.workflow.templates]
         prompts = [path for condition in self.conditions for path in condition.prompts]
         return list(dict.fromkeys(map(locate, [self.workflow.premises, *templates, *prompts])))
-
-    def check(self) -> None:
-        """Raise UserError for whatever would stop the jobs, or waste them."""
-        from periodlab.generate.check import check
-
-        check(self)

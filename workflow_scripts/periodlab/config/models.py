@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from periodlab.config.base import Name, Settings
 
+Device = Literal["cpu", "cuda"]
 Dialect = Literal["openai", "deepseek", "vllm", "llama.cpp", "ollama"]
 
 _DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "deepseek": "https://api.deepseek.com/v1"}
@@ -57,6 +58,11 @@ class BaseModelSettings(Settings):
         """Whether its tokens count against the budget."""
         return False
 
+    @property
+    def reasons(self) -> bool:
+        """Whether it thinks before it answers, and so needs room for more tokens."""
+        return False
+
     def check(self, sampling: Sampling) -> None:
         """Raise ValueError if this model would ignore or reject one of the settings."""
 
@@ -70,6 +76,10 @@ class WeightsModel(BaseModelSettings):
     """A PEFT adapter: a Hugging Face id or a local folder."""
     thinking: bool = False
     """Let a reasoning model think first. Its thoughts count as generated tokens and never reach the text."""
+
+    @property
+    def reasons(self) -> bool:
+        return self.thinking
 
 
 class TransformersModel(WeightsModel):

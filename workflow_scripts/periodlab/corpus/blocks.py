@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 
 
-class Excluded(Exception):
-    """This text cannot be measured. The message is the reason that users see in the list of texts left out."""
-
-
 @dataclass(frozen=True)
 class Passage:
     """Whole sentences from one paragraph, on one line. It is parsed as a unit."""

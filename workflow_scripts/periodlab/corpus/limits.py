@@ -1,6 +1,6 @@
 """Sizes past which a file is refused. The longest novels have about 10 million characters."""
 
-from periodlab.corpus.blocks import Excluded
+from periodlab.errors import Excluded
 
 MEGABYTE = 1_000_000
 # A file of text or markup, or all of the markup in an EPUB or docx.

@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.readers.text import read
 from periodlab.corpus.text import Text
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 
 METADATA = "metadata.csv"
 SPLITS = ("train", "validation", "test")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from periodlab.config.features import Sample
-from periodlab.corpus.blocks import Block, Excluded, Passage, SampledText
+from periodlab.corpus.blocks import Block, Passage, SampledText
 from periodlab.corpus.document import Document
 from periodlab.corpus.duplicates import SKETCH_SIZE
 from periodlab.corpus.english import is_english
@@ -18,6 +18,7 @@ from periodlab.corpus.quotes import speech_spans
 from periodlab.corpus.readers import read_document
 from periodlab.corpus.selection import cut_and_key, draw_order, even_cuts
 from periodlab.corpus.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
+from periodlab.errors import Excluded
 
 
 def sample_file(path: Path, settings: Sample) -> SampledText:

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.readers.text import decode
 from periodlab.corpus.xlsx import UNCALCULATED, Sheet, read_sheets
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.tables import unescape
 
 MAX_BYTES = 50_000_000
@@ -28,8 +27,6 @@ _MAY_SPELL_MISSING = ("id", "file", "title", "group")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # Ignoring an `Author name` column would change the results, where ignoring a `Gutenberg id` would not.
 _DECISIVE = ("author", "group", "file", "url")
-
-csv.field_size_limit(MAX_BYTES)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from periodlab.errors import UserError
 from periodlab.front.conda import with_conda
-from periodlab.front.snakemake import interpreter
+from periodlab.front.envs import interpreter
 from periodlab.layout import ROOT
 from periodlab.workflow.commands import isolation
 

@@ -9,17 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from periodlab.adapter.labelled import read_pairs
+from periodlab.adapter.facts.labelled import read_pairs
 from periodlab.config.rewriting import Rewriting
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.formats import FORMATS
 from periodlab.corpus.readers import text as plain
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.files import digest, write_text
-from periodlab.front.snakemake import interpreter
+from periodlab.front.envs import interpreter
 from periodlab.front.study import add_study_options, become_job, enter_study
 from periodlab.workflow.adapters import adapter_settings
-from periodlab.workflow.plan import make_plan
+from periodlab.workflow.preflight import make_plan
 from periodlab.workflow.rewriting import RewritingPlan, plan_rewriting
 
 _TEXT_SUFFIXES = [suffix for suffix, kind in FORMATS.items() if kind in ("text", "markdown")]
@@ -36,7 +35,7 @@ def rewrite(arguments: Sequence[str]) -> NoReturn:
     if options.audit:
         become_job(
             interpreter(rewriting.needs.env),
-            "adapter.audit",
+            "adapter.facts.audit",
             pairs=file,
             verdicts=outputs[0],
             **rewriting.gate(study.budget),
@@ -53,7 +52,7 @@ def rewrite(arguments: Sequence[str]) -> NoReturn:
     _make_models(rewriting, options.adapter, config)
     become_job(
         interpreter(rewriting.needs.env),
-        "adapter.rewrite_file",
+        "adapter.rewriting.rewrite_file",
         file=file,
         rewriter=rewriter,
         out=outputs[0],

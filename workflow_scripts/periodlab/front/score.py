@@ -8,11 +8,12 @@ from pathlib import Path
 from periodlab.code_hash import code_hash
 from periodlab.errors import UserError
 from periodlab.files import canonical_json, digest, write_text
-from periodlab.front.snakemake import interpreter, run_quietly
+from periodlab.front.envs import interpreter, run_quietly
 from periodlab.front.study import add_study_options, become_job, enter_study
 from periodlab.layout import ROOT
 from periodlab.workflow.liveness import clear_stale_lock
-from periodlab.workflow.plan import Plan, make_plan
+from periodlab.workflow.plan import Plan
+from periodlab.workflow.preflight import make_plan
 
 # Apart from results/, so that scoring works while the study is running.
 _RESULTS = Path(".periodlab")

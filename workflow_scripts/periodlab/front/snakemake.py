@@ -5,9 +5,7 @@ import fcntl
 import io
 import logging
 import os
-import subprocess
 import sys
-import tempfile
 import threading
 import warnings
 from collections.abc import Sequence
@@ -17,7 +15,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from periodlab.errors import UserError
-from periodlab.files import file_digest, write_text
 from periodlab.front.conda import with_conda
 from periodlab.gpus import visible_gpus
 from periodlab.layout import ROOT, SNAKEFILE, user_home
@@ -113,25 +110,3 @@ def _report_calmly(options: argparse.Namespace) -> None:
 
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_periodlab", reporter)
     options.logger = ["periodlab"]
-
-
-def run_quietly(snakefile: str, arguments: Sequence[str], purpose: str) -> None:
-    """Run a short target for another command, showing its output only if it fails."""
-    print(f"{purpose} ...", file=sys.stderr, flush=True)
-    # A profile that the user's shell names could send these small jobs to a cluster.
-    command = [sys.executable, "-m", "periodlab", "--profile=none", f"--snakefile={ROOT / snakefile}", *arguments]
-    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if run.returncode:
-        ours = [line.removeprefix("Error: ") for line in run.stdout.splitlines() if line.startswith("Error: ")]
-        raise UserError(ours[0] if ours else f"{purpose} failed:\n{run.stdout}")
-
-
-def interpreter(env: str) -> Path:
-    """The Python of one of envs/, which Snakemake builds if need be."""
-    record = user_home() / "envs" / f"{env}-{file_digest(ROOT / 'envs' / f'{env}.yaml')[:16]}.path"
-    if not (record.exists() and Path(record.read_text()).exists()):
-        with tempfile.TemporaryDirectory() as folder:
-            arguments = [env, "--directory", folder]
-            run_quietly("rules/interpreter.smk", arguments, f"Setting up the {env} environment")
-            write_text(record, (Path(folder) / env).read_text().strip())
-    return Path(record.read_text())

@@ -11,7 +11,7 @@ from periodlab.generate.prompts import Prompts
 from periodlab.generate.sizes import longest_briefs, prompt_sizes
 
 
-def check(assignment: Assignment) -> None:
+def check_assignment(assignment: Assignment) -> None:
     prompts = Prompts(assignment.workflow)
     samples = list(longest_briefs(briefs(assignment)).values())
     _check_wordings(assignment)

@@ -1,14 +1,8 @@
-"""The templates that all conditions share. Premises, instructions and replies go in as values, never as templates."""
-
-from pathlib import Path
-
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
-from jinja2.sandbox import SandboxedEnvironment
+"""The templates that all conditions share."""
 
 from periodlab.config.generation import Workflow
-from periodlab.errors import UserError
 from periodlab.generate.design import Brief
-from periodlab.generate.sources import read_lines
+from periodlab.generate.templates import Template
 
 _EVERYWHERE = ("premise", "style", "chapters", "parts")
 _IN_A_PASSAGE = ("words", "chapter", "part", "last")
@@ -24,7 +18,7 @@ PLACEHOLDERS = {
 class Prompts:
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
-        self._templates = {name: load_template(path, PLACEHOLDERS[name]) for name, path in workflow.templates}
+        self._templates = {name: Template(path, PLACEHOLDERS[name]) for name, path in workflow.templates}
 
     def system(self, brief: Brief, summary: str = "", ending: str = "") -> str:
         return self._render("system", brief, summary=summary, ending=ending)
@@ -41,20 +35,4 @@ class Prompts:
 
     def _render(self, name: str, brief: Brief, **values: object) -> str:
         values |= {"chapters": self.workflow.chapters, "parts": self.workflow.parts_per_chapter}
-        try:
-            return self._templates[name].render(values, premise=brief.premise, style=brief.style).strip()
-        except Exception as error:  # A user's template can raise anything.
-            raise UserError(f"{getattr(self.workflow.templates, name)}: {error}; correct the template") from error
-
-
-def load_template(path: Path, placeholders: tuple[str, ...]) -> Template:
-    environment = SandboxedEnvironment(undefined=StrictUndefined)
-    source = "\n".join(read_lines(path))
-    try:
-        unknown = meta.find_undeclared_variables(environment.parse(source)).difference(placeholders)
-        template = environment.from_string(source)
-    except TemplateSyntaxError as error:
-        raise UserError(f"{path}, line {error.lineno}: {error.message}; correct the template") from error
-    if unknown:
-        raise UserError(f"{path} has no placeholder named {min(unknown)}; use {', '.join(placeholders)}")
-    return template
+        return self._templates[name].render(**values, premise=brief.premise, style=brief.style)

@@ -1,19 +1,16 @@
 """The job that turns a workflow's shards into Markdown files, a manifest and a quality table."""
 
-import re
 from itertools import groupby
 from pathlib import Path
 
 from periodlab.corpus.manifest import write_manifest
 from periodlab.corpus.text import Text
 from periodlab.files import file_digest, write_text
+from periodlab.generate.markdown import as_markdown
 from periodlab.generate.novel import Novel, load_novels
 from periodlab.generate.quality import COLUMNS, quality_row
 from periodlab.job import run_job
 from periodlab.tables import write_rows
-
-_MARKUP = re.compile(r"[\\`*_\[\]{}<>&|~]|^[#+=:-]")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 
 
 def markdown(novel: Novel) -> str:
@@ -22,12 +19,6 @@ def markdown(novel: Novel) -> str:
         if paragraphs := [paragraph for passage in passages for paragraph in passage.paragraphs]:
             blocks += [f"## Chapter {chapter}", *map(as_markdown, paragraphs)]
     return "\n\n".join(blocks) + "\n"
-
-
-def as_markdown(paragraph: str) -> str:
-    """Character references mean the same in every dialect of Markdown, which backslashes do not."""
-    text = _MARKUP.sub(lambda mark: f"\\{mark[0]}" if mark[0] in "*_" else f"&#{ord(mark[0])};", paragraph)
-    return _LIST_NUMBER.sub(r"\1\\\2", text)
 
 
 def publish(novels: list[Path], texts: Path, manifest: Path, quality: Path) -> None:

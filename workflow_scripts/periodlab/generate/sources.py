@@ -6,9 +6,8 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.readers.text import decode
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.layout import locate
 
 MAX_BYTES = 5_000_000

@@ -1,19 +1,18 @@
 """The job that joins the workflows' quality tables and totals their faults by condition."""
 
-import csv
 from collections import defaultdict
 from pathlib import Path
 
 from periodlab.generate.quality import COLUMNS, COUNTS
 from periodlab.job import run_job
-from periodlab.tables import unescape, write_rows
+from periodlab.tables import read_cells, write_rows
 
 TOTALS = ("workflow", "condition", "novels", "excluded", *COUNTS, "repetition")
 
 
 def summarise(quality: list[Path], table: Path, by_condition: Path) -> None:
     """Write a row for each novel to `table`, and one for each workflow and condition to `by_condition`."""
-    rows = [row for path in quality for row in _read(path)]
+    rows = [row for path in quality for row in read_cells(path)]
     arms: defaultdict[tuple[str, str], list[dict[str, str]]] = defaultdict(list)
     for row in rows:
         arms[row["workflow"], row["condition"]].append(row)
@@ -26,11 +25,6 @@ def summarise(quality: list[Path], table: Path, by_condition: Path) -> None:
                 "{workflow}, {condition}: {failed_passages} of {requested_passages} passages failed, and {excluded} "
                 "of {novels} novels are left out; see {file}".format(**total, file=by_condition)
             )
-
-
-def _read(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as lines:
-        return [{column: unescape(cell) for column, cell in row.items()} for row in csv.DictReader(lines)]
 
 
 def _total(novels: list[dict[str, str]]) -> dict[str, object]:

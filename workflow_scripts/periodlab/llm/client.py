@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Literal, Self
+from typing import Generic, Self
 
-from periodlab.config.models import BatchModel, Model, ServerModel, VllmModel
+from periodlab.config.models import BatchModel, Device, Model, ServerModel, VllmModel
 from periodlab.errors import UserError
 from periodlab.files import digest
 from periodlab.llm.keys import identify, request_key, request_settings
@@ -44,9 +44,7 @@ class Replay(Generic[Result]):
 class Client:
     """The door to one model. `new` and `replayed` total the tokens that the back end and the store have supplied."""
 
-    def __init__(
-        self, model: Model, store: Path, device: Literal["cpu", "cuda"] = "cpu", label: str | None = None
-    ) -> None:
+    def __init__(self, model: Model, store: Path, device: Device = "cpu", label: str | None = None) -> None:
         self.model, self.root, self.device, self.label = model, store, device, label or model.name
         self.new, self.replayed = Usage(), Usage()
         self._store: Store | None = None
@@ -57,6 +55,9 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with ExitStack() as stack:
             for resource in (self._store, self._backend):
                 if resource:
@@ -65,7 +66,7 @@ class Client:
         log.info("%s: new %s, replayed %s", self.label, self.new, self.replayed)
 
     def complete(self, requests: Iterable[Request], label: str | None = None) -> list[Completion]:
-        return self.run(map(_ask, requests), label)
+        return self.run(map(ask_once, requests), label)
 
     def run(self, conversations: Iterable[Conversation[Result]], label: str | None = None) -> list[Result]:
         """Take all the conversations to their ends at once, and return their results in order.
@@ -193,5 +194,5 @@ class Client:
         return LocalBackend(model, base.commit, adapter.commit, self.device)
 
 
-def _ask(request: Request) -> Conversation[Completion]:
+def ask_once(request: Request) -> Conversation[Completion]:
     return (yield request)

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from periodlab.files import digest
 from periodlab.llm.shared_files import FORMAT_VERSION, check_version
@@ -14,15 +14,17 @@ from periodlab.llm.shared_files import FORMAT_VERSION, check_version
 ITEMS_PER_LINE = 512
 
 Item = TypeVar("Item")
+# Anything that JSON can hold.
+Value = TypeVar("Value")
 
 
-class Scores:
+class Scores(Generic[Value]):
     """`identity` is all that decides a score apart from the item. Of two scores for one item, the older file's wins."""
 
     def __init__(self, store: Path, identity: object) -> None:
         self._folder = store / "scores" / digest(identity)[:16]
         self._file = self._folder / f"{time.time_ns()}-{uuid.uuid4().hex}.jsonl"
-        self._known: dict[str, float] = {}
+        self._known: dict[str, Value] = {}
         for path in sorted(self._folder.glob("*.jsonl"), reverse=True):
             with path.open("rb") as lines:
                 for line in lines:
@@ -33,7 +35,7 @@ class Scores:
                     check_version(record["version"], path)
                     self._known |= record["scores"]
 
-    def of(self, items: Sequence[Item], compute: Callable[[list[Item]], Iterable[float]]) -> list[float]:
+    def of(self, items: Sequence[Item], compute: Callable[[list[Item]], Iterable[Value]]) -> list[Value]:
         """Items are anything that JSON can hold. `compute` is called only for new ones, each of them once."""
         keys = [digest(item)[:32] for item in items]
         new = [entry for entry in dict(zip(keys, items, strict=True)).items() if entry[0] not in self._known]

@@ -34,9 +34,9 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def sync_folder(folder: Path) -> None:
-    """Make the names of new files survive a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    """Make a file's content, or the names of a folder's new files, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
@@ -49,7 +49,7 @@ def write_note(path: Path, note: dict[str, Any]) -> None:
         stream.write(json.dumps({"version": FORMAT_VERSION, **note}) + "\n")
         stream.flush()
         os.fsync(stream.fileno())
-    sync_folder(path.parent)
+    sync(path.parent)
 
 
 def read_note(path: Path) -> dict[str, Any] | None:

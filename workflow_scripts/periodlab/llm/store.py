@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from periodlab.errors import UserError
 from periodlab.files import digest
 from periodlab.llm.request import Completion
-from periodlab.llm.shared_files import FORMAT_VERSION, check_version, locked, sync_folder, write_note
+from periodlab.llm.shared_files import FORMAT_VERSION, check_version, locked, sync, write_note
 
 SUFFIX = ".records"
 # A writer's last line, which spares readers any further look at its file.
@@ -111,7 +111,7 @@ class Store:
             if not (self.folder / "model.json").exists():
                 write_note(self.folder / "model.json", self._identity)
             self._writer = (self.folder / f"{uuid.uuid4().hex}{SUFFIX}").open("xb")
-            sync_folder(self.folder)
+            sync(self.folder)
         self._writer.write(line)
         self._writer.flush()
         os.fsync(self._writer.fileno())

@@ -3,7 +3,7 @@
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,10 @@ from periodlab.llm.shared_files import read_note, write_note
 # What inference reads. Notes, logs and other formats may change without changing the model.
 MODEL_FILES = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt"]
 ADAPTER_FILES = ["adapter_config.json", "adapter_model.safetensors"]
+# Some makers keep a second copy of the weights, in a subfolder or in their own layout.
+_COPIES = ("*/*", "consolidated*")
+# The pooling and further layers of a sentence-transformers model.
+MODULE_FILES = "[0-9]*_*/*"
 
 
 class Unpinned(Exception):
@@ -51,7 +55,7 @@ def find_weights(
             return Weights(name, revision)
         if not resolve:
             raise Unpinned(name)
-        with hub_errors(name):
+        with _hub_errors(name):
             from huggingface_hub import hf_hub_download
 
             # The cache files each download under its commit, and answers by itself where there is no network.
@@ -66,23 +70,28 @@ def find_weights(
     return base, find(model.adapter, None, ADAPTER_FILES[0], ADAPTER_FILES) if model.adapter else Weights()
 
 
-def local_folder(weights: Weights, files: list[str]) -> Path:
+def local_folder(weights: Weights, files: list[str], copies: Sequence[str] = _COPIES) -> Path:
     """Where the files are on this computer, after downloading any that are missing."""
     if not weights.commit:
         return Path(weights.source).absolute()
-    with hub_errors(weights.source):
+    with _hub_errors(weights.source):
         from huggingface_hub import snapshot_download
 
-        # Some makers keep a second copy of the weights, in a subfolder or in their own layout.
-        copies = ["*/*", "consolidated*"]
         folder = snapshot_download(
-            weights.source, revision=weights.commit, allow_patterns=files, ignore_patterns=copies
+            weights.source, revision=weights.commit, allow_patterns=files, ignore_patterns=[*copies]
         )
     return Path(folder)
 
 
+def own_files(*names: str | None) -> list[Path]:
+    """The files of those models and adapters that are local folders, so that new weights are noticed."""
+    folders = [locate(Path(name)) for name in names if name]
+    files = (file for folder in folders for pattern in ("[!.]*", MODULE_FILES) for file in sorted(folder.glob(pattern)))
+    return [file for file in files if file.is_file()]
+
+
 @contextmanager
-def hub_errors(name: str) -> Iterator[None]:
+def _hub_errors(name: str) -> Iterator[None]:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()

@@ -15,10 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.code_hash import code_hash
 from periodlab.config.features import Features
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.sample import sample_file
 from periodlab.corpus.text import Text
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.files import atomic, digest, file_digest
 from periodlab.measure.method import describe_method, read_lists
 from periodlab.processes import forked_pool

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from periodlab.config.models import Device
 from periodlab.config.simulation import Embedding
 from periodlab.corpus.manifest import read_manifest
 from periodlab.cpu import has_bf16
@@ -40,7 +41,7 @@ Wave = dict[Path, tuple["Tokens", Entry]]
 class EmbeddingStore:
     """Loads the model only for a text that the store lacks."""
 
-    def __init__(self, settings: Embedding, store: Path, device: str) -> None:
+    def __init__(self, settings: Embedding, store: Path, device: Device) -> None:
         self.settings, self.device = settings, device
         self.weights, _ = find_weights(settings.weights, store)
         self.prefix = settings.prefix.replace("{instruction}", read_instruction(settings.instruction))
@@ -74,14 +75,16 @@ class EmbeddingStore:
     def _waves(self, texts: Iterable[str], lengths: Sequence[int], entries: list[Path]) -> Iterator[Wave]:
         wave: Wave = {}
         seen: set[Path] = set()
+        tokens = 0
         for prose in texts:
             entries.append(path := self.folder / f"{hashlib.sha256(prose.encode()).hexdigest()}.npz")
             if path not in seen and lacks(entry := load_entry(path), lengths):
                 wave[path] = (self.embedder.tokenise(prose), entry)
+                tokens += len(wave[path][0].ids)
             seen.add(path)
-            if sum(len(tokens.ids) for tokens, _ in wave.values()) >= WAVE_TOKENS[self.device]:
+            if tokens >= WAVE_TOKENS[self.device]:
                 yield wave
-                wave = {}
+                wave, tokens = {}, 0
         yield wave
 
 
@@ -94,7 +97,7 @@ def load_entry(path: Path) -> Entry:
 
 
 def embed(
-    texts: Path, settings: Embedding, lengths: list[int], shard: int, store: Path, device: str, vectors: Path
+    texts: Path, settings: Embedding, lengths: list[int], shard: int, store: Path, device: Device, vectors: Path
 ) -> None:
     """Write the vectors of the shard's texts, and of their first `lengths` tokens."""
     listed = [text for text in read_manifest(texts) if stable_number(text.id) % settings.shards == shard]

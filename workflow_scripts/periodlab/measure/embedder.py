@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging
 
+from periodlab.config.models import Device
 from periodlab.cpu import has_amx, has_bf16
 from periodlab.errors import UserError
 
@@ -51,7 +52,7 @@ def _shared_start(first: list[int], second: list[int]) -> list[int]:
 
 
 class Embedder:
-    def __init__(self, folder: Path, prefix: str, chunk_tokens: int | None, precision: str, device: str) -> None:
+    def __init__(self, folder: Path, prefix: str, chunk_tokens: int | None, precision: str, device: Device) -> None:
         logging.disable_progress_bar()
         if not (folder / "modules.json").is_file():
             raise UserError(f"{folder} is no sentence-transformers model, so its pooling is unknown; choose another")
@@ -64,14 +65,15 @@ class Embedder:
         first, second = one["input_ids"][0].tolist(), two["input_ids"][0].tolist()
         self._before, self._after = _shared_start(first, second), _shared_start(first[::-1], second[::-1])[::-1]
         self._features: dict[str, Any] = {name: one[name] for name in ("prompt_length", "modality") if name in one}
-        config: Any = self.model[0].config
+        transformer: Any = self.model[0]
+        config = transformer.config
         # A decoder would otherwise keep every layer's keys and values, for a next token that never comes.
         config.use_cache = False
         positions = getattr(config, "max_position_embeddings", None)
         window = min(limit for limit in (self.model.max_seq_length, positions) if limit)
         # Without AMX, torch's fused attention multiplies in fp32, and leaves the processor's bf16 unused.
         if (device, precision) == ("cpu", "bf16") and has_bf16() and not has_amx() and window <= PLAIN_ATTENTION_TOKENS:
-            self.model[0].auto_model.set_attn_implementation("eager")
+            transformer.auto_model.set_attn_implementation("eager")
         room = window - len(self._before) - len(self._after)
         if room < (chunk_tokens or MIN_CHUNK_TOKENS):
             raise UserError(

@@ -6,29 +6,19 @@ from pathlib import Path
 from periodlab.config.models import TransformersModel
 from periodlab.files import digest, file_digest, write_text
 from periodlab.job import run_job
-from periodlab.llm.weights import MODEL_FILES, Weights, find_weights, hub_errors
+from periodlab.llm.weights import MODEL_FILES, MODULE_FILES, Weights, find_weights, local_folder
 
 
 def embedding_folder(weights: Weights) -> Path:
     """Unlike a language model, it has subfolders: they hold its pooling and any further layers."""
-    if not weights.commit:
-        return Path(weights.source)
-    with hub_errors(weights.source):
-        from huggingface_hub import snapshot_download
-
-        copies = ["onnx/*", "openvino/*"]
-        return Path(
-            snapshot_download(
-                weights.source, revision=weights.commit, allow_patterns=MODEL_FILES, ignore_patterns=copies
-            )
-        )
+    return local_folder(weights, MODEL_FILES, ["onnx/*", "openvino/*"])
 
 
 def embedding_identity(weights: Weights) -> list[str]:
     """What the weights are, wherever they lie."""
     if weights.commit:
         return [weights.source, weights.commit]
-    layers = sorted(Path(weights.source).glob("[0-9]*_*/*"))
+    layers = sorted(Path(weights.source).glob(MODULE_FILES))
     return [weights.content, digest([file_digest(file) for file in layers if file.is_file()])]
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoTokenizer
 
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.errors import UserError
 from periodlab.llm.local.loading import load_weights, reading
 from periodlab.llm.local.packing import pack
@@ -89,7 +89,7 @@ class Scorer:
         return torch.cat(losses).view(len(batch), width).sum(1)
 
 
-def load_scorer(model: TransformersModel, commit: str, device: str) -> Scorer:
+def load_scorer(model: TransformersModel, commit: str, device: Device) -> Scorer:
     with reading(model.model, commit, MODEL_FILES) as folder:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     network = load_weights(model, commit, device)

@@ -60,7 +60,10 @@ def _with_distinct_ids(parts: list[Counts]) -> list[Counts]:
             for id_, corpus in zip(part.texts["id"], part.texts["corpus"], strict=True)
             if uses[id_] > 1
         }
-        texts, blocks = (table.assign(id=table["id"].replace(names)) for table in (part.texts, part.blocks))
+        texts, blocks = (
+            table.assign(id=table["id"].map(names).fillna(table["id"]).astype("str"))
+            for table in (part.texts, part.blocks)
+        )
         renamed.append(replace(part, texts=texts, blocks=blocks))
     return renamed
 

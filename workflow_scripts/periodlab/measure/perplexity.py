@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.corpus.normalise import normalise
 from periodlab.llm.scores import Scores
 from periodlab.llm.weights import find_weights
@@ -32,11 +32,12 @@ class Score(NamedTuple):
 class Judge:
     """Passages are normalised first, so that typography is not taken for period. The model loads only if needed."""
 
-    def __init__(self, model: TransformersModel, store: Path, device: str = "cpu") -> None:
+    def __init__(self, model: TransformersModel, store: Path, device: Device = "cpu") -> None:
         self.model, self.device = model, device
         self._weights, _ = find_weights(model, store)
-        # Each score is stored as a pair of numbers.
-        self._stored: Any = Scores(store, [METHOD, self._weights.revision, model.precision, model.context_tokens])
+        self._stored = Scores[tuple[float, int]](
+            store, [METHOD, self._weights.revision, model.precision, model.context_tokens]
+        )
 
     def perplexities(self, texts: Sequence[str]) -> list[float]:
         return [score.perplexity for score in self.scores(texts)]

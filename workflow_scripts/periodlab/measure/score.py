@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from periodlab.config.features import Features
-from periodlab.corpus.collect import hashed
+from periodlab.corpus.fetch import hashed
 from periodlab.corpus.folder import list_folder
 from periodlab.corpus.text import Text
 from periodlab.errors import UserError

@@ -28,7 +28,10 @@ def write_vectors(path: Path, ids: Sequence[str], entries: Iterable[Entry], leng
             found[name][text] = entry[name]
     arrays = {f"{name}_ids": np.array(list(rows), str) for name, rows in found.items()}
     with atomic(path) as scratch:
-        np.savez(scratch, allow_pickle=False, **arrays, **{name: np.array([*found[name].values()]) for name in names})
+        # Each part's rows are let go as they are stacked, so that they are never all held twice.
+        np.savez(
+            scratch, allow_pickle=False, **arrays, **{name: np.array([*found.pop(name).values()]) for name in names}
+        )
 
 
 def read_vectors(shards: Sequence[Path], ids: Sequence[str], part: str) -> Vectors:

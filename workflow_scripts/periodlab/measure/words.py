@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.duplicates import SKETCH_SIZE, find_duplicates
 from periodlab.corpus.english import is_english
 from periodlab.corpus.manifest import read_manifest, write_manifest
 from periodlab.corpus.phrases import index_words, lowest
 from periodlab.corpus.text import Text
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.job import run_job
 from periodlab.measure.prose import read_prose
 from periodlab.measure.word_counts import WordCountWriter

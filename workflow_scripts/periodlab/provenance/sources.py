@@ -10,6 +10,7 @@ from periodlab.config.study import Study
 from periodlab.corpus.sources import input_files
 from periodlab.files import digest, file_digest
 from periodlab.layout import locate, shipped
+from periodlab.llm.weights import own_files
 from periodlab.provenance.code import code_digest
 
 _SHARED = ("corpora", "models", "labels")
@@ -68,8 +69,7 @@ def portable(file: Path) -> str:
 
 def fingerprint(study: Study, name: str, hashes: dict[str, str]) -> str:
     """Changes with the code, and with any setting, input or local model of this study."""
-    folders = [Path(value).expanduser() for key, value in named(study, name) if key in ("model", "adapter") and value]
+    weights = own_files(*(value for key, value in named(study, name) if key in ("model", "adapter")))
     # Weights are too large to hash for this.
-    weights = [(file, file.stat()) for folder in folders if folder.is_dir() for file in sorted(folder.iterdir())]
-    stamps = [(file.name, status.st_size, status.st_mtime_ns) for file, status in weights if file.is_file()]
+    stamps = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in weights]
     return digest([code_digest(), study.model_dump(mode="json", include=set(_BLOCKS[name])), hashes, stamps])

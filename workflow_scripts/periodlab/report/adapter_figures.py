@@ -11,8 +11,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 
 from periodlab.adapter.evaluation.records import MODERN, PERIOD, TARGETS
 from periodlab.job import run_job
-from periodlab.report.scale_tables import NotApplicable, Tables, label_rows, mark_anchors
-from periodlab.report.style import COLOURS, GREY, MARKERS, new_figure
+from periodlab.report.axes import label_rows, mark_anchors
+from periodlab.report.style import COLOURS, GREY, LIGHT, MARKERS, new_figure
+from periodlab.report.tables import NotApplicable, Tables
 from periodlab.tables import read_table
 
 _LOOKS = {
@@ -53,7 +54,7 @@ def evaluation(tables: Tables) -> Figure:
             mark_anchors(axes)
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 5]))
         elif measure == "length_ratio":
-            axes.axvline(1, color="#BBBBBB", lw=0.8, zorder=0)
+            axes.axvline(1, color=LIGHT, lw=0.8, zorder=0)
         elif measure in ("fact_failures", "unchanged", "copy_ratio"):
             axes.set(xlim=(-0.08, 1.08), xticks=[0, 0.5, 1])
             if measure != "copy_ratio":

@@ -14,15 +14,15 @@ from matplotlib.ticker import PercentFormatter
 
 from periodlab.config.calibration import PRIMARY
 from periodlab.job import run_job
-from periodlab.report.scale_tables import NotApplicable, Tables, label_rows
-from periodlab.report.style import COLOURS, GREY, MARKERS, new_figure
+from periodlab.report.axes import label_rows, note_rows
+from periodlab.report.style import COLOURS, GREY, LIGHT, MARKERS, new_figure
+from periodlab.report.tables import NotApplicable, Tables
 from periodlab.tables import read_table
 
 # With more workflows than this, a figure summarises them rather than giving each a panel.
 _FEW = 4
 _TOP_MARKERS = 30
 _ACROSS = "Across workflows"
-_LIGHT = "#BBBBBB"
 
 
 def effects(tables: Tables) -> Figure:
@@ -39,7 +39,7 @@ def effects(tables: Tables) -> Figure:
         label_rows(axes, [tables.label(name) for name in block["workflow"]])
         sizes = [f"dz = {dz:.2f}" if np.isfinite(dz) else "" for dz in block["dz"]]
         sizes = [f"g = {g:.2f}" if np.isfinite(g) else dz for g, dz in zip(block["hedges_g"], sizes, strict=True)]
-        _margin(axes, [", ".join(filter(None, parts)) for parts in zip(sizes, _p_labels(block), strict=True)])
+        note_rows(axes, [", ".join(filter(None, parts)) for parts in zip(sizes, _p_labels(block), strict=True)])
         axes.axvline(0, color=GREY, lw=0.8)
         _title(axes, tables, block)
     panels[-1][0].set_xlabel(f"Gain in position{_level(rows, across)}")
@@ -116,7 +116,7 @@ def transfer(tables: Tables) -> Figure:
             axes.axvline(0.5, color=GREY, lw=0.8)
             axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
             axes.set_xlim(-0.04, 1.04)
-        _margin(right, _p_labels(raw))
+        note_rows(right, _p_labels(raw))
         _title(left, tables, own)
     left.set_xlabel("AUC")
     right.set_xlabel("Balanced accuracy")
@@ -169,11 +169,11 @@ def marker_alignment(tables: Tables) -> Figure:
     figure, panels = _stack([len(own) for _, own in groups])
     for (axes,), (condition, own) in zip(panels, groups, strict=True):
         y = range(len(own))
-        axes.hlines(y, own["null_low"] / own["markers"], own["null_high"] / own["markers"], color=_LIGHT, lw=5)
+        axes.hlines(y, own["null_low"] / own["markers"], own["null_high"] / own["markers"], color=LIGHT, lw=5)
         axes.plot(own["share"], y, "o", ms=5, color=tables.look("", str(condition))["color"])
         scopes = {"all": "In all workflows", "at least two": "In at least two", "majority": "In most"}
         label_rows(axes, [scopes.get(s) or tables.label(w) for s, w in zip(own["scope"], own["workflow"], strict=True)])
-        _margin(axes, _p_labels(own))
+        note_rows(axes, _p_labels(own))
         _title(axes, tables, own)
     axes.set(
         xlim=(-0.02, 1.02), xlabel="Stable markers that move toward the period\n(grey: the range under random labels)"
@@ -192,7 +192,7 @@ def _transfer_grid(tables: Tables, rows: pd.DataFrame) -> Figure:
         axes.scatter(*np.nonzero(p.to_numpy() < 0.05)[::-1], s=7, color="white", edgecolors="black", linewidths=0.4)
         axes.set_xticks(range(len(auc)), [tables.label(name, 40) for name in auc.columns], rotation=90, fontsize=7)
         axes.set_yticks(range(len(auc)), [tables.label(name, 40) for name in auc.index], fontsize=7)
-        axes.set(xlabel="Tested on", ylabel="Trained on", facecolor=_LIGHT)
+        axes.set(xlabel="Tested on", ylabel="Trained on", facecolor=LIGHT)
         _title(axes, tables, own)
         figure.colorbar(image, ax=axes, shrink=0.6, label="AUC (a dot: p < 0.05)")
     _caveats(figure, rows)
@@ -231,13 +231,6 @@ def _intervals(axes: Axes, rows: pd.DataFrame, estimate: str, limits: list[str],
     colours = ["black" if name == _ACROSS else colour for name in rows.get("workflow", [""] * len(rows))]
     axes.hlines(range(len(rows)), rows[limits[0]], rows[limits[1]], colors=colours, lw=1.2)
     axes.scatter(rows[estimate], range(len(rows)), s=18, c=colours, zorder=3)
-
-
-def _margin(axes: Axes, notes: list[str]) -> None:
-    side = axes.secondary_yaxis("right")
-    side.set_yticks(range(len(notes)), notes, fontsize=8)
-    side.tick_params(length=0)
-    side.spines["right"].set_visible(False)
 
 
 def _p_labels(rows: pd.DataFrame) -> list[str]:

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from periodlab.job import run_job
+from periodlab.report.axes import label_rows
 from periodlab.report.scale_figures import scale
-from periodlab.report.scale_tables import NotApplicable, Tables, label_rows
 from periodlab.report.style import GREY, new_figure
+from periodlab.report.tables import NotApplicable, Tables
 
 
 def gains(tables: Tables) -> Figure:

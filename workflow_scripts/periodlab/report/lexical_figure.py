@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from periodlab.report.style import COLOURS, GREY, new_figure, not_applicable
+from periodlab.report.style import COLOURS, GREY, LIGHT, new_figure, not_applicable
 
 MAX_PANELS = 3
 NAMED_WORDS = 12
@@ -21,7 +21,7 @@ def lexical(words: pd.DataFrame, groups: pd.DataFrame) -> Figure:
     for axes, name in zip(figure.subplots(len(shown), squeeze=False)[:, 0], shown["group"], strict=True):
         table = words[words["group"] == name]
         table = table.assign(uses=table["human_count"] + table["model_count"])
-        axes.scatter(table["uses"], table["z"], 5, "#BBBBBB", lw=0, rasterized=True)
+        axes.scatter(table["uses"], table["z"], 5, LIGHT, lw=0, rasterized=True)
         _name(axes, table[table["z"] > 0].head(NAMED_WORDS), "human", COLOURS[0], 0.98)
         _name(axes, table[table["z"] < 0].tail(NAMED_WORDS), "model", COLOURS[1], 0.46)
         reach = 1.08 * max(1, table["z"].abs().max())

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from periodlab.report.style import COLOURS, MARKERS, new_figure, not_applicable
+from periodlab.report.style import COLOURS, LIGHT, MARKERS, new_figure, not_applicable
 
 MAX_GENRES = 14
 MAX_PANELS = 21
@@ -57,4 +57,4 @@ def _backdrop(axes: Axes, points: pd.DataFrame, human: pd.DataFrame, size: float
     axes.update_datalim(points[["x", "y"]].dropna().to_numpy())
     axes.scatter(human["x"], human["y"], size, "#CCCCCC", lw=0, zorder=0)
     axes.set(xticks=[], yticks=[])
-    axes.spines[:].set(visible=True, color="#BBBBBB")
+    axes.spines[:].set(visible=True, color=LIGHT)

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from periodlab.report.scale_tables import NotApplicable, Tables, label_rows, mark_anchors
-from periodlab.report.style import GREY, new_figure
+from periodlab.report.axes import label_rows, mark_anchors, note_rows
+from periodlab.report.style import GREY, LIGHT, new_figure
+from periodlab.report.tables import NotApplicable, Tables
 from periodlab.stats.populations import KEYS
 
 
@@ -29,12 +30,7 @@ def variants(tables: Tables) -> Figure:
         axes.plot(points["position"], y, ls="", **size, **tables.look(group, condition))
     label_rows(axes, [textwrap.fill(name, 34) for name in row])
     mark_anchors(axes)
-    aucs = axes.secondary_yaxis("right")
-    aucs.set_yticks(
-        range(len(row)), [f"AUC {auc:.4f}" if pd.notna(auc) else "not applicable" for auc in validation["auc"]]
-    )
-    aucs.tick_params(length=0)
-    aucs.spines["right"].set_visible(False)
+    note_rows(axes, [f"AUC {auc:.4f}" if pd.notna(auc) else "not applicable" for auc in validation["auc"]])
     axes.set_xlabel("Mean position on each variant's own scale (a mark for each workflow)")
     tables.legend(figure, means)
     return figure
@@ -55,7 +51,7 @@ def calibration_uncertainty(tables: Tables) -> Figure:
             axes.plot([point["low"], point["high"]], [y, y], color=look["color"], lw=1)
             axes.plot(point["estimate"], y, ms=4, **look)
         label_rows(axes, [tables.label(group or workflow) for group, workflow in names])
-        axes.axvline(0, color="#BBBBBB", lw=0.8, zorder=0)
+        axes.axvline(0, color=LIGHT, lw=0.8, zorder=0)
         axes.set_xlabel("Mean position" if kind == "position" else f"Gain on {tables.label(tables.control)}")
     figure.suptitle("Intervals from resampling the calibration's authors", fontsize=9)
     tables.legend(figure, table)
@@ -80,7 +76,7 @@ def c_sweep(tables: Tables) -> Figure:
             axes.plot(
                 line["c"], line["estimate"], **tables.look(group, condition), **(weight if condition else {"ms": 4})
             )
-        axes.axhline(0, color="#BBBBBB", lw=0.8, zorder=0)
+        axes.axhline(0, color=LIGHT, lw=0.8, zorder=0)
         axes.set_ylabel("Mean position" if kind == "position" else f"Gain on {tables.label(tables.control)}")
     for axes in panels:
         axes.axvline(sweep["c"][sweep["chosen"]].iloc[0], color=GREY, ls=":", lw=0.8)

@@ -11,9 +11,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from periodlab.job import run_job
+from periodlab.report.axes import label_rows, mark_anchors
 from periodlab.report.scale_check_figures import balance, c_sweep, calibration_uncertainty, delta, variants
-from periodlab.report.scale_tables import NotApplicable, Tables, label_rows, mark_anchors
 from periodlab.report.style import COLOURS, GREY, new_figure
+from periodlab.report.tables import NotApplicable, Tables
 from periodlab.stats.populations import KEYS
 
 _TOP_FEATURES = 12

@@ -11,7 +11,7 @@ from periodlab.files import atomic
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
-GREY = "#666666"
+GREY, LIGHT = "#666666", "#BBBBBB"
 PAGE_WIDTH = 7.0
 
 mpl.rcParams.update(

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from pydantic import TypeAdapter
 
-from periodlab.config.models import Model
+from periodlab.config.models import Device, Model
 from periodlab.config.simulation import Writing
 from periodlab.corpus.manifest import read_manifest
 from periodlab.errors import UserError
@@ -64,21 +63,18 @@ def load_biographies(path: Path) -> list[Biography]:
     return TypeAdapter(list[Biography]).validate_json(path.read_bytes())
 
 
-def write_biographies(writing: Writing, model: Model, books: Path, store: Path, device: str, biographies: Path) -> None:
+def write_biographies(
+    writing: Writing, model: Model, books: Path, store: Path, device: Device, biographies: Path
+) -> None:
     """An author whose biography fails is listed, and never drawn."""
     prompts, authors = Prompts(writing, model), genres_by_author(writing, books)
-    with open_client(model, store, device, "biographies") as client:
+    with Client(model, store, device, "biographies") as client:
         written = client.run(invent(prompts, author, genres) for author, genres in authors.items())
     for genre in dict.fromkeys(genre for genres in authors.values() for genre in genres):
         faults = [biography.fault for biography in written if genre in biography.genres]
         if all(faults):
             raise UserError(f"no biography in {genre} is usable: {faults[0]}; use another model, or more retries")
     write_text(biographies, TypeAdapter(list[Biography]).dump_json(written, indent=1).decode())
-
-
-def open_client(model: Model, store: Path, device: str, label: str) -> Client:
-    where: Literal["cpu", "cuda"] = "cuda" if device == "cuda" else "cpu"
-    return Client(model, store, where, label)
 
 
 if __name__ == "__main__":

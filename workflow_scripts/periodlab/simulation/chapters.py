@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from periodlab.config.models import Model
+from periodlab.config.models import Device, Model
 from periodlab.config.simulation import Writing
 from periodlab.corpus.manifest import write_manifest
 from periodlab.corpus.text import Text
 from periodlab.files import file_digest, write_text
 from periodlab.generate.faults import words_in
-from periodlab.generate.publish import as_markdown
+from periodlab.generate.markdown import as_markdown
 from periodlab.job import run_job
+from periodlab.llm.client import Client
 from periodlab.llm.request import Conversation
-from periodlab.simulation.biographies import Biography, load_biographies, open_client
+from periodlab.simulation.biographies import Biography, load_biographies
 from periodlab.simulation.design import Order, orders
 from periodlab.simulation.planning import chapter_paragraphs
 from periodlab.simulation.prompts import Prompts
@@ -44,7 +45,7 @@ def write_chapters(
     model: Model,
     biographies: list[Path],
     store: Path,
-    device: str,
+    device: Device,
     texts: Path,
     manifest: Path,
     quality: Path,
@@ -52,7 +53,7 @@ def write_chapters(
     """A chapter that failed stays in the manifest, as excluded."""
     prompts = Prompts(writing, model)
     wanted = list(cast(writing, model.name, [item for path in biographies for item in load_biographies(path)]))
-    with open_client(model, store, device, f"{model.name} chapters") as client:
+    with Client(model, store, device, f"{model.name} chapters") as client:
         replies = client.run(write_chapter(prompts, order, biography) for order, biography in wanted)
     listed, facts = [], []
     for (order, biography), reply in zip(wanted, replies, strict=True):

@@ -1,10 +1,9 @@
-"""The first request of each kind of reply. Names and biographies go in as values, never as templates."""
+"""The first request of each kind of reply."""
 
-from periodlab.config.models import ApiModel, Model, Sampling
+from periodlab.config.models import Model, Sampling
 from periodlab.config.simulation import Writing
-from periodlab.errors import UserError
 from periodlab.files import stable_number
-from periodlab.generate.prompts import load_template
+from periodlab.generate.templates import Template
 from periodlab.llm.request import Message, Request
 from periodlab.simulation.design import Order
 
@@ -22,18 +21,20 @@ GUESS_TOKENS = 32
 class Prompts:
     def __init__(self, writing: Writing, model: Model) -> None:
         self.writing = writing
-        self._templates = {name: load_template(path, PLACEHOLDERS[name]) for name, path in writing.templates}
-        self._thinking = writing.thinking_tokens * (model.reasons if isinstance(model, ApiModel) else model.thinking)
+        self._templates = {name: Template(path, PLACEHOLDERS[name]) for name, path in writing.templates}
+        self._thinking = writing.thinking_tokens * model.reasons
 
     def biography(self, author: str) -> Request:
         settings = self.writing.biographies
         assert settings
-        message = Message("user", self._render("biography", author=author, year=settings.year, words=settings.words))
+        message = Message(
+            "user", self._templates["biography"].render(author=author, year=settings.year, words=settings.words)
+        )
         seed = stable_number(self.writing.seed, author)
         return Request((message,), settings.sampling, settings.max_tokens + self._thinking, seed)
 
     def guess(self, biography: str) -> Request:
-        message = Message("user", self._render("guess", biography=biography))
+        message = Message("user", self._templates["guess"].render(biography=biography))
         return Request((message,), Sampling(), GUESS_TOKENS + self._thinking, self.writing.seed)
 
     def chapter(self, order: Order, biography: str) -> Request:
@@ -45,13 +46,7 @@ class Prompts:
             "words": order.arm.words if order.has("length") else None,
             "plan": order.has("plan"),
         }
-        messages = [Message("system", self._render("system", **values))] if order.has("system") else []
-        messages.append(Message("user", self._render(order.arm.style, **values)))
+        messages = [Message("system", self._templates["system"].render(**values))] if order.has("system") else []
+        messages.append(Message("user", self._templates[order.arm.style].render(**values)))
         cap = order.arm.max_tokens + self._thinking
         return Request(tuple(messages), order.arm.sampling, cap, order.seed(self.writing.seed))
-
-    def _render(self, name: str, **values: object) -> str:
-        try:
-            return self._templates[name].render(values).strip()
-        except Exception as error:  # A user's template can raise anything.
-            raise UserError(f"{getattr(self.writing.templates, name)}: {error}; correct the template") from error

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from periodlab.config.models import Model
+from periodlab.config.models import Device, Model
 from periodlab.config.simulation import Writing
 from periodlab.generate.cleaning import without_thinking
 from periodlab.job import run_job
+from periodlab.llm.client import Client
 from periodlab.llm.request import Conversation
-from periodlab.simulation.biographies import load_biographies, open_client
+from periodlab.simulation.biographies import load_biographies
 from periodlab.simulation.names import names_author
 from periodlab.simulation.prompts import Prompts
 from periodlab.tables import write_rows
@@ -21,13 +22,13 @@ def guess_author(prompts: Prompts, biography: str) -> Conversation[str]:
     return without_thinking(completion.text).partition("\n")[0]
 
 
-def unmask(writing: Writing, model: Model | None, biographies: Path, store: Path, device: str, table: Path) -> None:
+def unmask(writing: Writing, model: Model | None, biographies: Path, store: Path, device: Device, table: Path) -> None:
     """`unmasked` is empty where there is no guess."""
     listed = load_biographies(biographies)
     guesses: dict[str, str] = {}
     if model:
         prompts, texts = Prompts(writing, model), [biography.text for biography in listed if biography.text]
-        with open_client(model, store, device, "guesses") as client:
+        with Client(model, store, device, "guesses") as client:
             guesses = dict(zip(texts, client.run(guess_author(prompts, text) for text in texts), strict=True))
     rows = (
         {

@@ -5,8 +5,7 @@ Each is scikit-learn's metric with `sample_weight`, and NaN where a class has no
 
 import numpy as np
 
-from periodlab.stats.design import Flags
-from periodlab.stats.effect_sizes import Floats, ratio
+from periodlab.stats.arrays import Flags, Floats, ratio
 
 
 def auc(labels: Flags, scores: Floats, weights: Floats) -> Floats:

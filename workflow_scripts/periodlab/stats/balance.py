@@ -9,8 +9,9 @@ import pandas as pd
 from periodlab.config.calibration import Calibration
 from periodlab.counts import Counts
 from periodlab.errors import UserError
-from periodlab.stats.effect_sizes import Floats, ratio, squares
+from periodlab.stats.arrays import Floats, ratio, squares
 from periodlab.stats.sides import Sides, choose_sides
+from periodlab.tables import NOT_APPLICABLE
 
 _COLUMNS = [
     "variant",
@@ -34,7 +35,7 @@ def balance_table(counts: Counts, calibrations: Mapping[str, Calibration]) -> pd
         try:
             sides = choose_sides(counts, calibration)
         except UserError as error:
-            rows.append({"variant": name, "note": f"not applicable: {error}"})
+            rows.append({"variant": name, "note": f"{NOT_APPLICABLE}{error}"})
             continue
         choice = (sides.rows.tobytes(), sides.period.tobytes())
         if choice not in seen:
@@ -66,7 +67,7 @@ def _compare(values: Floats, sides: Sides) -> dict[str, Any]:
         if len(authors) < 2:
             return {
                 "missing": row["missing"],
-                "note": f"not applicable: known for fewer than two authors on the {name} side",
+                "note": f"{NOT_APPLICABLE}known for fewer than two authors on the {name} side",
             }
         row |= {name: authors.mean(), f"{name}_sd": float(np.sqrt(squares(authors) / (len(authors) - 1)))}
     pooled = np.sqrt((row["period_sd"] ** 2 + row["modern_sd"] ** 2) / 2)

@@ -11,10 +11,10 @@ from periodlab.config.calibration import Calibration
 from periodlab.counts import Counts, read_counts
 from periodlab.errors import UserError
 from periodlab.job import run_job
-from periodlab.stats.design import Indices
-from periodlab.stats.effect_sizes import Floats
+from periodlab.rates import rates
+from periodlab.stats.arrays import Floats, Indices
 from periodlab.stats.logistic import fit_logistic
-from periodlab.stats.scale import Scale, distance, rates
+from periodlab.stats.scale import Scale, distance
 from periodlab.stats.sides import Sides, choose_sides, used_features
 from periodlab.stats.validation import MAX_P, assign_folds, fit_folds, held_out, separation, validate
 

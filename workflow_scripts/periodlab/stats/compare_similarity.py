@@ -11,9 +11,9 @@ from periodlab.measure.vectors import read_vectors
 from periodlab.stats.openings import check_openings
 from periodlab.stats.p_values import holm
 from periodlab.stats.similarity import Similarities
-from periodlab.stats.similarity_tables import Row, SimilarityTables
+from periodlab.stats.similarity_tables import SimilarityTables
 from periodlab.stats.text_groups import Group, find_groups, read_texts, splits
-from periodlab.tables import read_table, write_table
+from periodlab.tables import Row, read_table, write_table
 
 COLUMNS = {
     "groups": "group level genre prompt model texts units median_tokens",

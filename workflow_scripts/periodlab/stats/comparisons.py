@@ -9,13 +9,12 @@ import pandas as pd
 from periodlab.config.calibration import PRIMARY
 from periodlab.config.inference import Inference
 from periodlab.job import run_job
-from periodlab.stats.contrasts import NOT_APPLICABLE, Contrast, Row, by_condition, find_contrasts, gather
-from periodlab.stats.design import Flags
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Flags, Floats
+from periodlab.stats.contrasts import Contrast, by_condition, find_contrasts, gather
 from periodlab.stats.effects import across_workflows, effects, pair_scores, paired_effects
 from periodlab.stats.p_values import holm, p_columns
 from periodlab.stats.regression import RESULTS, regression
-from periodlab.tables import write_table
+from periodlab.tables import NOT_APPLICABLE, Row, write_table
 
 SCALES = ["position", "pas", "delta"]
 

@@ -13,15 +13,14 @@ from scipy.sparse.csgraph import connected_components
 from threadpoolctl import threadpool_limits
 
 from periodlab.files import stable_number
-from periodlab.stats.design import Design, Flags, Indices, mean_difference
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Flags, Floats, Indices
+from periodlab.stats.design import Design, mean_difference
 from periodlab.stats.populations import under_study
+from periodlab.tables import NOT_APPLICABLE, Row
 
-NOT_APPLICABLE = "not applicable: "
 ONE_PREMISE = NOT_APPLICABLE + "the texts rest on one premise, so there is no test or interval"
 DESIGN_COLUMNS = ["id", "workflow", "condition", "pair", "premise"]
 
-Row = dict[str, object]
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 

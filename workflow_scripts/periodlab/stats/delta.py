@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from periodlab.stats.design import Indices
-from periodlab.stats.effect_sizes import Floats, ratio
+from periodlab.stats.arrays import Floats, Indices, ratio
 from periodlab.stats.scale import rescale
 from periodlab.stats.sides import Sides
 

@@ -5,12 +5,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from periodlab.stats.effect_sizes import Floats
-
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+from periodlab.stats.arrays import Flags, Floats, Indices
 
 # Resamples held in memory at once.
 BATCH = 500

@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from periodlab.counts import Counts
-from periodlab.stats.effect_sizes import Floats, ratio, squares
+from periodlab.stats.arrays import Floats, ratio, squares
 from periodlab.stats.populations import KEYS, population_keys, populations
 from periodlab.stats.scale import Scale
+from periodlab.tables import NOT_APPLICABLE
 
 SEGMENTS = 5
 _CHAPTER_COLUMNS = ["id", *KEYS, "chapter", "offset", "tokens", "position", "trend", "note"]
@@ -77,7 +78,7 @@ def drift_tables(counts: Counts, scale: Scale, scores: pd.DataFrame, confidence:
         ]
 
     reason = "no text has two or more counted blocks" if scale.part == "all" else "blocks are not counted as narration"
-    none = [{"note": f"not applicable: {reason}"}]
+    none = [{"note": f"{NOT_APPLICABLE}{reason}"}]
     return {
         "drift": pd.DataFrame(chapters or none, columns=_CHAPTER_COLUMNS),
         "drift_means": pd.DataFrame(means or none, columns=_MEAN_COLUMNS),

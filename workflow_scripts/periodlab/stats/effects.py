@@ -11,19 +11,13 @@ import pandas as pd
 from scipy.stats import wilcoxon
 
 from periodlab.config.inference import Inference
-from periodlab.stats.contrasts import (
-    NOT_APPLICABLE,
-    ONE_PREMISE,
-    Contrast,
-    Row,
-    joint_caveat,
-    joint_differences,
-    stream,
-)
-from periodlab.stats.design import Design, Indices, mean_difference, rounding
-from periodlab.stats.effect_sizes import Floats, cliffs_delta, cohens_dz, hedges_g
+from periodlab.stats.arrays import Floats, Indices
+from periodlab.stats.contrasts import ONE_PREMISE, Contrast, joint_caveat, joint_differences, stream
+from periodlab.stats.design import Design, mean_difference, rounding
+from periodlab.stats.effect_sizes import cliffs_delta, cohens_dz, hedges_g
 from periodlab.stats.intervals import interval
 from periodlab.stats.p_values import PValue
+from periodlab.tables import NOT_APPLICABLE, Row
 
 # Up to here, scipy's Wilcoxon test counts arrangements; beyond, it uses the normal approximation.
 _EXACT_WILCOXON = 50

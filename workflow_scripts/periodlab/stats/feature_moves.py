@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from periodlab.rates import PER_TOKENS, Rows, rates
 from periodlab.stats.populations import populations
-from periodlab.stats.scale import PER_TOKENS, Rows, Scale, rates
+from periodlab.stats.scale import Scale
 from periodlab.stats.sides import family
 
 

@@ -5,8 +5,8 @@ from functools import reduce
 import numpy as np
 from scipy.special import stdtrit
 
-from periodlab.stats.design import Design, Flags, mean_difference, rounding
-from periodlab.stats.effect_sizes import Floats, ratio
+from periodlab.stats.arrays import Flags, Floats, ratio
+from periodlab.stats.design import Design, mean_difference, rounding
 
 # Resamples of fewer clusters too often hold one cluster only, which has no standard error.
 MIN_BOOTSTRAP_CLUSTERS = 5

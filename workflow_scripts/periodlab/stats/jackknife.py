@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from periodlab.stats.arrays import Flags, Floats
 
 # With fewer units in a group, leaving one out leaves no pair.
 MIN_UNITS = 3

@@ -10,7 +10,7 @@ import pandas as pd
 from periodlab.config.simulation import Lexical
 from periodlab.job import run_job
 from periodlab.measure.word_counts import read_word_counts
-from periodlab.stats.jackknife import Floats
+from periodlab.stats.arrays import Floats
 from periodlab.stats.text_groups import Group, find_groups, read_texts
 from periodlab.tables import write_rows
 

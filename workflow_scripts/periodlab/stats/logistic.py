@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Floats
 
 Singles = NDArray[np.float32]
 

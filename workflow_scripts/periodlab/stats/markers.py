@@ -14,11 +14,10 @@ from periodlab.config.calibration import Calibration
 from periodlab.config.inference import Inference
 from periodlab.counts import Counts, read_counts
 from periodlab.job import run_job
+from periodlab.stats.arrays import Flags, Floats, ratio, squares
 from periodlab.stats.contrasts import (
-    NOT_APPLICABLE,
     ONE_PREMISE,
     Contrast,
-    Row,
     by_condition,
     find_contrasts,
     gather,
@@ -26,12 +25,12 @@ from periodlab.stats.contrasts import (
     joint_differences,
     stream,
 )
-from periodlab.stats.design import Design, Flags, mean_difference, rounding
-from periodlab.stats.effect_sizes import Floats, hedges_g, ratio, squares
+from periodlab.stats.design import Design, mean_difference, rounding
+from periodlab.stats.effect_sizes import hedges_g
 from periodlab.stats.intervals import interval
 from periodlab.stats.p_values import PValue, p_columns
 from periodlab.stats.sides import choose_sides, family, measurable, used_features
-from periodlab.tables import write_table
+from periodlab.tables import NOT_APPLICABLE, Row, write_table
 
 _NAMES = ["workflow", "condition", "control"]
 ALIGNMENT_COLUMNS = [

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from periodlab.measure.vectors import Vectors
-from periodlab.stats.jackknife import Floats, mean_of_pairs
-from periodlab.stats.text_groups import Group, Rows
+from periodlab.stats.arrays import Floats, Indices
+from periodlab.stats.jackknife import mean_of_pairs
+from periodlab.stats.text_groups import Group
 
 _BLOCK_ROWS = 512
 
 
 def check_openings(
-    whole: Vectors, opening: Vectors, rest: Vectors, units: Rows, genres: Sequence[Group], confidence: float
+    whole: Vectors, opening: Vectors, rest: Vectors, units: Indices, genres: Sequence[Group], confidence: float
 ) -> Iterator[dict[str, object]]:
     """A row for each genre, on its books that have a rest. Other books are those of the genre by other authors."""
     for genre in genres:
@@ -29,7 +30,7 @@ def check_openings(
 
 
 def _against_others(
-    first: np.ndarray, after: np.ndarray, unit: Rows, to_rest: Floats, confidence: float
+    first: np.ndarray, after: np.ndarray, unit: Indices, to_rest: Floats, confidence: float
 ) -> dict[str, object]:
     by_opening, by_rest, pairs, best = np.zeros((4, len(unit)))
     for start in range(0, len(unit), _BLOCK_ROWS):

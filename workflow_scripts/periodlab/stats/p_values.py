@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from periodlab.counts import Counts, read_counts
 from periodlab.errors import UserError
 from periodlab.files import atomic
 from periodlab.job import run_job
+from periodlab.rates import rates
 from periodlab.stats.accuracy import auc
 from periodlab.stats.calibrate import Fitted, fit_scale
 from periodlab.stats.delta import delta_positions
 from periodlab.stats.populations import populations
-from periodlab.stats.scale import MIN_NARRATION, probability, rates, rescale
+from periodlab.stats.scale import MIN_NARRATION, probability, rescale
 from periodlab.stats.sides import family, measurable
-from periodlab.tables import write_table
+from periodlab.tables import NOT_APPLICABLE, write_table
 
 _DESIGN = ["workflow", "condition", "pair", "premise", "replicate", "wording"]
 _VARIANT_COLUMNS = ["variant", "id", "group", "author_key", *_DESIGN, "words", "side", "pas", "margin", "position"]
@@ -113,7 +114,7 @@ def place_tables(counts: Counts, calibration: Calibration, variants: list[Varian
             if name == PRIMARY:
                 raise
             validation += [
-                about | {"level": level, "note": f"not applicable: {error}"} for level in ("novel", "author")
+                about | {"level": level, "note": f"{NOT_APPLICABLE}{error}"} for level in ("novel", "author")
             ]
             continue
         scores = score_texts(counts, fitted).assign(variant=name)

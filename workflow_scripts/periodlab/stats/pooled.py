@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from periodlab.stats.design import Indices
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Floats, Indices
 
 CONFIDENCE = 0.95
 # With fewer authors or books than this, their resamples are too few and too alike.

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from periodlab.stats.design import Indices
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Floats, Indices
 
 KEYS = ["group", "workflow", "condition"]
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from periodlab.stats.contrasts import NOT_APPLICABLE, Contrast, Row, premise_clusters
-from periodlab.stats.design import Indices, rounding
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Floats, Indices
+from periodlab.stats.contrasts import Contrast, premise_clusters
+from periodlab.stats.design import rounding
+from periodlab.tables import NOT_APPLICABLE, Row
 
 RESULTS = ["se", "low", "high", "p"]
 

@@ -17,17 +17,15 @@ from numpy.typing import NDArray
 
 from periodlab.errors import UserError
 from periodlab.files import write_text
-from periodlab.stats.effect_sizes import Floats, ratio
+from periodlab.rates import PER_TOKENS, Rows, rates
+from periodlab.stats.arrays import Floats, ratio
 
 FORMAT = "periodlab-scale"
 FORMAT_VERSION = 1
 MIN_BLOCKS = 5
 # A text that is nearly all speech has too little narration to give rates.
 MIN_NARRATION = 100
-PER_TOKENS = 10_000
 _BLOCK_RESAMPLES = 2000
-
-Rows = NDArray[np.int32] | NDArray[np.int64] | Floats
 
 
 @dataclass(frozen=True)
@@ -146,10 +144,6 @@ class Scale:
         # Where the two sides hardly differ, no rate is modern.
         modernward = gaps * np.sign(difference) * (np.abs(difference) > self.sd / 2)
         return np.where(modernward > 1, modernward, 0.0)
-
-
-def rates(counts: Rows) -> Floats:
-    return ratio(counts[..., 1:].astype(float) * PER_TOKENS, counts[..., :1].astype(float))
 
 
 def probability(margins: Floats) -> Floats:

@@ -10,14 +10,15 @@ from threadpoolctl import ThreadpoolController
 
 from periodlab.config.inference import Inference
 from periodlab.counts import Counts
+from periodlab.rates import rates
+from periodlab.stats.arrays import Flags, Floats, Indices
 from periodlab.stats.calibrate import Fitted
-from periodlab.stats.design import Flags, Indices
-from periodlab.stats.effect_sizes import Floats
 from periodlab.stats.logistic import fit_logistic
 from periodlab.stats.populations import KEYS, populations
-from periodlab.stats.scale import rates, rescale
+from periodlab.stats.scale import rescale
 from periodlab.stats.sides import Sides
 from periodlab.stats.validation import fit_folds, held_out, validate
+from periodlab.tables import NOT_APPLICABLE
 
 C_VALUES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 # Fixed, so that the results are the same on any number of threads.
@@ -83,7 +84,7 @@ def resample_authors(sides: Sides, fold: Indices, count: int, rng: np.random.Gen
 def author_bootstrap(refit: Refits, c: float, inference: Inference, threads: int) -> pd.DataFrame:
     """The whole calibration, folds and anchors included, refitted on resampled authors. The scored texts stay fixed."""
     if refit.names.empty:
-        return refit.names.reindex([0]).assign(note="not applicable: every text is part of the calibration")
+        return refit.names.reindex([0]).assign(note=NOT_APPLICABLE + "every text is part of the calibration")
     sides, fold = refit.fitted.sides, refit.fitted.fold
     times = resample_authors(sides, fold, inference.bootstraps, np.random.default_rng(inference.seed % 2**64))
     blas = ThreadpoolController()

@@ -8,8 +8,7 @@ import pandas as pd
 from periodlab.config.calibration import Calibration, Side
 from periodlab.counts import Counts
 from periodlab.errors import UserError
-from periodlab.stats.design import Flags, Indices
-from periodlab.stats.effect_sizes import Floats
+from periodlab.stats.arrays import Flags, Floats, Indices
 from periodlab.stats.scale import MIN_NARRATION
 
 _PREFIXES = {"function_words": ("word",), "parts_of_speech": ("pos", "bigram"), "syntax": ("dep", "agg")}

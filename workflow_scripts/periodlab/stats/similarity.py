@@ -12,9 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from periodlab.stats.jackknife import Estimate, Flags, Floats, mean_of_pairs
+from periodlab.stats.arrays import Flags, Floats, Indices
+from periodlab.stats.jackknife import Estimate, mean_of_pairs
 from periodlab.stats.p_values import PValue
-from periodlab.stats.text_groups import Group, Rows
+from periodlab.stats.text_groups import Group
 
 Matrix = NDArray[np.float32]
 
@@ -26,7 +27,7 @@ _BLOCK_NUMBERS = 2**23
 class Similarities:
     """Of unit `vectors`, among the texts that are `present`."""
 
-    def __init__(self, vectors: Matrix, present: Flags, units: Rows, groups: Sequence[Group]) -> None:
+    def __init__(self, vectors: Matrix, present: Flags, units: Indices, groups: Sequence[Group]) -> None:
         self.vectors, self.units = vectors, units
         self.rows = {group: group.rows[present[group.rows]] for group in groups}
         self._column = {group: column for column, group in enumerate(groups)}

@@ -13,8 +13,7 @@ from periodlab.files import stable_number
 from periodlab.stats.jackknife import MIN_UNITS, Estimate
 from periodlab.stats.similarity import Similarities
 from periodlab.stats.text_groups import Group
-
-Row = dict[str, object]
+from periodlab.tables import Row
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from periodlab.adapter.evaluation.records import MODERN, NAIVE, PERIOD, system_name
 from periodlab.job import run_job
 from periodlab.stats.accuracy import auc
-from periodlab.stats.contrasts import Row, stream
-from periodlab.stats.effect_sizes import Floats, ratio
+from periodlab.stats.arrays import Floats, ratio
+from periodlab.stats.contrasts import stream
 from periodlab.stats.pooled import coarsest_units, estimate, resampled_sums, weights
 from periodlab.stats.scale import Scale
-from periodlab.tables import read_table, write_table
+from periodlab.tables import Row, read_table, write_table
 
 # Each measure that is one column's sum over another's, times a factor.
 RATIOS = {

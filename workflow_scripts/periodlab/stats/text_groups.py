@@ -6,12 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from periodlab.corpus.authors import author_keys
+from periodlab.stats.arrays import Indices
 from periodlab.tables import read_table
-
-Rows = NDArray[np.intp]
 
 _LEVELS = {
     "human": {"human genre": ["genre"], "human group": ["group"]},
@@ -23,7 +21,7 @@ _LEVELS = {
 class Group:
     name: str
     level: str
-    rows: Rows
+    rows: Indices
     genre: str = ""
     prompt: str = ""
     model: str = ""
@@ -32,7 +30,7 @@ class Group:
     def human(self) -> bool:
         return self.level.startswith("human")
 
-    def part(self, label: str, rows: Rows) -> "Group":
+    def part(self, label: str, rows: Indices) -> "Group":
         return replace(self, name=f"{self.name} ({label})", rows=rows)
 
     def columns(self) -> dict[str, object]:

@@ -11,12 +11,12 @@ from periodlab.config.inference import Inference
 from periodlab.counts import Counts, read_counts
 from periodlab.job import run_job
 from periodlab.stats.accuracy import auc, balanced_accuracy, mcc
-from periodlab.stats.contrasts import NOT_APPLICABLE, Contrast, Row, by_condition, find_contrasts, gather
-from periodlab.stats.design import Design, Flags, Indices
-from periodlab.stats.effect_sizes import Floats, ratio, squares
+from periodlab.stats.arrays import Flags, Floats, Indices, ratio, squares
+from periodlab.stats.contrasts import Contrast, by_condition, find_contrasts, gather
+from periodlab.stats.design import Design
 from periodlab.stats.logistic import Logistic, fit_logistic
 from periodlab.stats.p_values import PValue, p_columns
-from periodlab.tables import write_table
+from periodlab.tables import NOT_APPLICABLE, Row, write_table
 
 _FOLDS = 5
 METRICS = ["auc", "balanced_accuracy", "mcc"]

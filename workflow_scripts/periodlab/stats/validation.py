@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from periodlab.stats.accuracy import auc, balanced_accuracy, mcc
-from periodlab.stats.design import Flags, Indices
-from periodlab.stats.effect_sizes import Floats, cliffs_delta, ratio
+from periodlab.stats.arrays import Flags, Floats, Indices, ratio
+from periodlab.stats.effect_sizes import cliffs_delta
 from periodlab.stats.logistic import Logistic, fit_logistic
 from periodlab.stats.p_values import PValue
 from periodlab.stats.scale import probability

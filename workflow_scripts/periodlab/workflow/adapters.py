@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from periodlab.adapter.books import choose_books, divide, scale_authors
 from periodlab.adapter.instructions import Instruction, read_instruction
-from periodlab.adapter.moderniser import Moderniser
+from periodlab.adapter.pairs.books import choose_books, divide, scale_authors
+from periodlab.adapter.pairs.moderniser import Moderniser
 from periodlab.config.adapter import Adapter
 from periodlab.config.models import Model, TransformersModel, VllmModel
 from periodlab.config.study import Study
-from periodlab.errors import UserError
+from periodlab.errors import UserError, require_known
 from periodlab.files import digest
 from periodlab.layout import locate
+from periodlab.llm.weights import own_files
 from periodlab.workflow.needs import Needs, needs_of
-from periodlab.workflow.plan import Plan, require_known
+from periodlab.workflow.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,8 @@ class AdapterPlan:
         return Writer(self.base, writer(self.study, name).instruction, [pin])
 
     def published_files(self) -> list[Path]:
-        """Those of a published adapter that is a local folder, so that new weights are noticed."""
         published = adapter_settings(self.study).published
-        return sorted(locate(Path(published.adapter)).glob("adapter_*")) if published else []
+        return own_files(published.adapter) if published else []
 
 
 def plan_adapter(plan: Plan) -> AdapterPlan:

@@ -6,18 +6,18 @@ from pathlib import Path
 from periodlab.adapter.evaluation.lexicon import read_lexicon
 from periodlab.adapter.evaluation.records import NAIVE
 from periodlab.adapter.instructions import read_instruction
-from periodlab.adapter.rewriter import Rewriter
-from periodlab.adapter.templates import Template
+from periodlab.adapter.rewriting.rewriter import Rewriter
 from periodlab.config.adapter import Instructions
 from periodlab.config.corpora import Corpus
 from periodlab.config.evaluation import Evaluation
 from periodlab.corpus.sources import list_texts
 from periodlab.errors import UserError
-from periodlab.files import digest
+from periodlab.generate.templates import Template
 from periodlab.layout import locate
 from periodlab.workflow.adapters import adapter_settings, base_model
 from periodlab.workflow.judges import JudgeSource, judge_source
 from periodlab.workflow.needs import Needs
+from periodlab.workflow.plan import listing_digest
 from periodlab.workflow.rewriting import RewritingPlan
 
 
@@ -27,7 +27,6 @@ class EvaluationPlan:
     judge: JudgeSource
     judge_needs: Needs
     corpora: dict[str, Corpus]
-    # Changes when a corpus's texts come or go.
     listings: dict[str, str]
     heading: str
     lexicon_files: list[Path]
@@ -68,7 +67,7 @@ def plan_evaluation(rewriting: RewritingPlan) -> EvaluationPlan:
         judge,
         plan.needs(judge.model),
         {corpus.name: corpus for corpus in inputs.corpora},
-        {corpus.name: digest([(text.id, text.excluded) for text in list_texts(corpus)]) for corpus in inputs.corpora},
+        {corpus.name: listing_digest(list_texts(corpus)) for corpus in inputs.corpora},
         Template(settings.heading, ()).render(),
         [locate(settings.anachronisms)] if settings.anachronisms else [],
         rewriters,

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from periodlab.config.models import TransformersModel
 from periodlab.config.study import Study
-from periodlab.errors import UserError
+from periodlab.errors import UserError, require_known
 from periodlab.workflow.adapters import adapter_settings
-from periodlab.workflow.plan import require_known
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from periodlab.config.models import Model, VllmModel
+from periodlab.config.models import Device, Model, VllmModel
 from periodlab.errors import UserError
 from periodlab.workflow.cluster import on_cluster
 
@@ -21,7 +21,7 @@ class Needs:
     gpu: int
 
 
-def needs_of(model: Model, device: str, threads: int) -> Needs:
+def needs_of(model: Model, device: Device, threads: int) -> Needs:
     if model.remote:
         # It only waits on a service, so it takes no core from the other jobs. SLURM refuses a job with none.
         return Needs("api", 1 if on_cluster() else 0, 2000, _DAY, 0)

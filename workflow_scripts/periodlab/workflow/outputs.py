@@ -5,12 +5,7 @@ from typing import cast
 
 from snakemake.io import report
 
-from periodlab.config.corpora import Corpus
 from periodlab.report.captions import CAPTIONS, caption_file, read_caption
-from periodlab.workflow.plan import Plan
-
-# Each merge of counts takes only what it serves, so that the scale never waits for generation.
-MERGES = ("scale", "corpora", "period")
 
 
 def tables(folder: str, names: str) -> list[str]:
@@ -34,21 +29,6 @@ def _captioned(output: str) -> str:
 def provenance(results: str, envs: Iterable[str]) -> list[str]:
     packages = (f"{results}/provenance/packages/{env}.csv" for env in sorted(set(envs)))
     return [f"{results}/provenance/config.json", *packages]
-
-
-def stored_corpora(plan: Plan, merge: str) -> list[Corpus]:
-    return [corpus for corpus in _corpora(plan, merge) if corpus.counts]
-
-
-def counted_shards(plan: Plan, merge: str) -> list[str]:
-    sources = [f"corpora/{corpus.name}" for corpus in _corpora(plan, merge) if not corpus.counts]
-    sources += [f"novels/{name}" for name in plan.assignments if merge == "period"]
-    shards = range(plan.study.count_shards)
-    return [f"{plan.study.results}/{source}/counts/{shard}.parquet" for source in sources for shard in shards]
-
-
-def _corpora(plan: Plan, merge: str) -> Iterable[Corpus]:
-    return plan.calibration_corpora if merge == "scale" else plan.study.corpora
 
 
 def where_to_look(results: str, rules: set[str]) -> str:

@@ -2,24 +2,26 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from periodlab.adapter.allowance import BYTES_PER_WORD, forecast_checks
-from periodlab.adapter.checker import Question
-from periodlab.adapter.labelled import read_pairs
-from periodlab.adapter.names import read_not_names
-from periodlab.adapter.rewrite_corpus import Selection
-from periodlab.adapter.rewriter import Rewriter
+from periodlab.adapter.facts.allowance import forecast_checks
+from periodlab.adapter.facts.checker import Question
+from periodlab.adapter.facts.labelled import read_pairs
+from periodlab.adapter.facts.names import read_not_names
+from periodlab.adapter.rewriting.rewrite_corpus import Selection
+from periodlab.adapter.rewriting.rewriter import Rewriter
 from periodlab.config.models import Budget, Model, VllmModel
 from periodlab.config.rewriting import Rewriting
-from periodlab.errors import UserError
+from periodlab.errors import UserError, require_known
+from periodlab.generate.context import BYTES_PER_WORD
 from periodlab.generate.sources import read_premises
 from periodlab.layout import locate
 from periodlab.llm.forecast import Forecast
+from periodlab.llm.weights import own_files
 from periodlab.workflow.adapters import adapter_settings, base_model, writer
 from periodlab.workflow.judges import judge_source
 from periodlab.workflow.needs import Needs
-from periodlab.workflow.plan import Plan, require_known
+from periodlab.workflow.plan import Plan
 
 # For allowances, before the texts have been read.
 WORDS_PER_PASSAGE, WORDS_PER_BOOK = 30, 150_000
@@ -50,10 +52,6 @@ class RewritingPlan:
         return self.plan.study.results.as_posix()
 
     @property
-    def device(self) -> Literal["cpu", "cuda"]:
-        return "cuda" if self.plan.device == "cuda" else "cpu"
-
-    @property
     def needs(self) -> Needs:
         """Of a job that writes and checks. The classifier always runs in the job."""
         servers = [model for model in (base_model(self.plan.study), self.checker) if isinstance(model, VllmModel)]
@@ -70,8 +68,7 @@ class RewritingPlan:
 
     @property
     def entailment_files(self) -> list[Path]:
-        """Those of a classifier that is a local folder, so that new weights are noticed."""
-        return sorted(locate(Path(self.settings.facts.entailment.model)).glob("*.safetensors"))
+        return own_files(self.settings.facts.entailment.model)
 
     def files(self, adapter: str = "main") -> list[str | Path]:
         """The same for a rule that rewrites."""
@@ -91,12 +88,12 @@ class RewritingPlan:
         settings = Rewriting(**self.settings.model_dump(exclude={"preferences", "corpora", "max_texts", "shards"}))
         judge = judge_source(study).model
         return Rewriter(
-            settings, chosen.model, chosen.instruction, judge, self.checker, study.store, self.device, budget
+            settings, chosen.model, chosen.instruction, judge, self.checker, study.store, self.plan.device, budget
         )
 
     def gate(self, budget: Budget) -> dict[str, Any]:
         """The arguments of `Gate`."""
-        place = {"store": self.plan.study.store, "device": self.device}
+        place = {"store": self.plan.study.store, "device": self.plan.device}
         return {"settings": self.settings.facts, "checker": self.checker, "budget": budget} | place
 
     def audit_allowance(self) -> Budget:

@@ -8,16 +8,17 @@ from typing import get_args
 from periodlab.config.models import Model
 from periodlab.config.simulation import Arm, Part, Simulation, Writing
 from periodlab.corpus.text import Text
-from periodlab.errors import UserError
+from periodlab.errors import UserError, require_known
 from periodlab.generate.context import BYTES_PER_WORD, room, size
 from periodlab.generate.sources import read_instruction
 from periodlab.layout import locate
 from periodlab.llm.request import Request
+from periodlab.llm.weights import own_files
 from periodlab.simulation.books import join_corpora
 from periodlab.simulation.design import authors_by_genre, orders
 from periodlab.simulation.prompts import Prompts
 from periodlab.workflow.needs import Needs, needs_of
-from periodlab.workflow.plan import Plan, require_known
+from periodlab.workflow.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,7 @@ class SimulationPlan:
 
     @property
     def embedding_files(self) -> list[Path]:
-        """The files of an embedding model that is a folder, so that new weights are noticed."""
-        folder = locate(Path(self.settings.embedding.model))
-        return sorted(file for file in folder.rglob("*") if file.is_file()) if folder.is_dir() else []
+        return own_files(self.settings.embedding.model)
 
     @property
     def envs(self) -> list[str]:

@@ -9,7 +9,8 @@ from periodlab.layout import link_resources
 from periodlab.workflow.cluster import hand_over, on_cluster, take_over
 from periodlab.workflow.liveness import announce_run
 from periodlab.workflow.machine import remarks
-from periodlab.workflow.plan import Plan, make_plan
+from periodlab.workflow.plan import Plan
+from periodlab.workflow.preflight import make_plan
 
 
 def start(workflow: Any, config: Mapping[str, Any], logger: Any) -> Plan:

@@ -9,16 +9,15 @@ from pathlib import Path
 from periodlab.adapter.evaluation.lexicon import Lexicon, derive_lexicon, letter_words, read_lexicon
 from periodlab.adapter.evaluation.records import Excerpt
 from periodlab.adapter.evaluation.vocabulary import read_vocabulary
-from periodlab.adapter.partition import read_partition
-from periodlab.adapter.passages import is_sound, tidy, verse_lines
+from periodlab.adapter.pairs.partition import read_partition
+from periodlab.adapter.pairs.passages import is_sound, tidy, verse_lines
 from periodlab.adapter.records import Target, read_records, write_records
 from periodlab.config.evaluation import Inputs
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.manifest import read_manifest
 from periodlab.corpus.normalise import normalise
 from periodlab.corpus.readers import read_document
 from periodlab.corpus.wikitext import detokenise, is_tokenised
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.files import digest, stable_number, write_text
 from periodlab.job import run_job
 from periodlab.tables import write_rows

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.normalise import normalise
 from periodlab.corpus.readers.text import read
-from periodlab.errors import UserError
+from periodlab.errors import Excluded, UserError
 from periodlab.layout import locate
 
 MIN_PARAGRAPHS = 3

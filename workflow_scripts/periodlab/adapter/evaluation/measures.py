@@ -10,7 +10,7 @@ from periodlab.adapter.evaluation.lexicon import Lexicon, invented_archaisms, re
 from periodlab.adapter.evaluation.records import MODERN, PERIOD, TARGETS, Excerpt, Output
 from periodlab.adapter.evaluation.vocabulary import read_vocabulary
 from periodlab.adapter.records import Pair, read_records
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.corpus.normalise import normalise
 from periodlab.job import run_job
 from periodlab.measure.perplexity import Judge
@@ -41,7 +41,7 @@ def measure_passages(
     heading: str,
     judge: TransformersModel,
     store: Path,
-    device: str,
+    device: Device,
     passages: Path,
 ) -> None:
     real = read_records(excerpts, Excerpt)

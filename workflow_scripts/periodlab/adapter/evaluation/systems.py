@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from periodlab.adapter.candidates import Candidate, Passage, draw
 from periodlab.adapter.evaluation.records import NAIVE, Excerpt, Output, Trial, system_name
-from periodlab.adapter.gate import Gate
+from periodlab.adapter.facts.gate import Gate
 from periodlab.adapter.records import Pair, read_records, write_records
-from periodlab.adapter.rewriter import Rewriter
-from periodlab.adapter.selector import FATE_COLUMNS, Choice, fate_rows, select, summary
+from periodlab.adapter.rewriting.candidates import Candidate, Passage, draw
+from periodlab.adapter.rewriting.rewriter import Rewriter
+from periodlab.adapter.rewriting.selector import FATE_COLUMNS, Choice, fate_rows, select, summary
 from periodlab.job import run_job
 from periodlab.measure.perplexity import Judge
 from periodlab.tables import write_rows

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from periodlab.adapter.evaluation.lexicon import letter_words
-from periodlab.adapter.partition import read_partition
-from periodlab.corpus.blocks import Excluded
+from periodlab.adapter.pairs.partition import read_partition
 from periodlab.corpus.normalise import normalise_paragraphs
 from periodlab.corpus.readers import read_document
+from periodlab.errors import Excluded
 from periodlab.files import canonical_json, write_text
 from periodlab.job import run_job
 from periodlab.progress import Progress

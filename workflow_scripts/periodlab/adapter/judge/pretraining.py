@@ -1,8 +1,6 @@
 """Trains a tokenizer and a causal model. Only the order of passages is random, so a resumed run ends alike."""
 
 import math
-import os
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,18 +11,19 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
 from transformers.utils import logging
 
-from periodlab.adapter.training.fit import MAX_GRADIENT_NORM, rate_share, read_checkpoint, write_checkpoint
+from periodlab.adapter.training.checkpoint import Checkpoint
+from periodlab.adapter.training.descent import descend
 from periodlab.config.evaluation import HEAD_WIDTH, SmallJudge
+from periodlab.config.models import Device
 from periodlab.cpu import has_bf16
-from periodlab.errors import UserError
 from periodlab.files import write_text
-from periodlab.progress import Progress
+from periodlab.llm.shared_files import sync
 
 START = "<|passage|>"
 PASS_TOKENS = 8192
 
 
-def pretrain(passages: Sequence[str], settings: SmallJudge, home: Path, device: str) -> list[dict[str, float]]:
+def pretrain(passages: Sequence[str], settings: SmallJudge, home: Path, device: Device) -> list[dict[str, float]]:
     """Write `home`/model, going on from the checkpoint in `home` if there is one. Returns a row for each step."""
     logging.disable_progress_bar()
     if not (saved := home / "tokenizer.json").exists():
@@ -38,8 +37,7 @@ def pretrain(passages: Sequence[str], settings: SmallJudge, home: Path, device: 
     tokenizer.save_pretrained(home / "model")
     # The checkpoint is about to go.
     for file in (home / "model").iterdir():
-        with file.open("rb") as stream:
-            os.fsync(stream.fileno())
+        sync(file)
     return history
 
 
@@ -82,31 +80,13 @@ def _new_network(settings: SmallJudge, vocabulary: int, start: int) -> Any:
 def _fit(network: Any, steps: list[torch.Tensor], settings: SmallJudge, checkpoint: Path) -> list[dict[str, float]]:
     matrices, gains = ([weight for weight in network.parameters() if weight.ndim == rank] for rank in (2, 1))
     groups = [{"params": matrices, "weight_decay": 0.1}, {"params": gains, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.95), fused=True)
-    history: list[dict[str, float]] = []
-    if checkpoint.exists():
-        state = read_checkpoint(checkpoint)
-        network.load_state_dict(state["weights"])
-        optimiser.load_state_dict(state["optimiser"])
-        history = state["history"]
-        print(f"judge: going on from step {len(history)} of {len(steps)}", flush=True)
-    progress, saved = Progress("judge", len(steps), "steps"), time.monotonic()
-    progress.done = len(history)
-    for batch in steps[len(history) :]:
-        for group in optimiser.param_groups:
-            group["lr"] = settings.learning_rate * rate_share(len(history), len(steps))
-        loss = _accumulate(network, batch.to(network.device).long())
-        if not torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).isfinite():
-            raise UserError(f"the judge diverged at step {len(history) + 1}; lower its `learning_rate`")
-        optimiser.step()
-        optimiser.zero_grad()
-        history.append({"step": len(history) + 1, "loss": loss, "tokens": batch[:, 1:].numel()})
-        progress.advance(note=f"loss {loss:.3f}")
-        if time.monotonic() - saved >= 60 * settings.checkpoint_minutes:
-            state = {"weights": network.state_dict(), "optimiser": optimiser.state_dict(), "history": history}
-            write_checkpoint(checkpoint, state)
-            saved = time.monotonic()
-    return history
+    optimiser = torch.optim.AdamW(groups, settings.learning_rate, betas=(0.9, 0.95), fused=True)
+
+    def gradient(batch: torch.Tensor) -> tuple[float, int]:
+        return _accumulate(network, batch.to(network.device).long()), batch[:, 1:].numel()
+
+    saving = Checkpoint(checkpoint, settings.checkpoint_minutes, network.state_dict, network.load_state_dict)
+    return descend(optimiser, steps, gradient, saving, "judge")
 
 
 def _accumulate(network: Any, batch: torch.Tensor) -> float:

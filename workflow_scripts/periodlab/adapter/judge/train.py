@@ -5,6 +5,7 @@ from pathlib import Path
 
 from periodlab.adapter.records import Target, read_records
 from periodlab.config.evaluation import SmallJudge
+from periodlab.config.models import Device
 from periodlab.corpus.normalise import normalise
 from periodlab.files import digest
 from periodlab.job import run_job
@@ -15,7 +16,7 @@ from periodlab.tables import write_rows
 RECIPE = 1
 
 
-def train_judge(targets: Path, settings: SmallJudge, store: Path, device: str, folder: Path, losses: Path) -> None:
+def train_judge(targets: Path, settings: SmallJudge, store: Path, device: Device, folder: Path, losses: Path) -> None:
     """Write a model and a tokenizer that have read the judge's set and nothing else."""
     passages = sorted(normalise(target.text) for target in read_records(targets, Target) if target.set == "judge")
     home = store / "judges" / digest([RECIPE, passages, settings.model_dump(exclude={"checkpoint_minutes"})])[:16]

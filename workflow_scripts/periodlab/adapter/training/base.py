@@ -5,13 +5,13 @@ from typing import Any
 from transformers import AutoConfig
 
 from periodlab.adapter.training.packing import ATTENTION
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.errors import UserError
 from periodlab.llm.local.loading import ARCHITECTURES, load_weights, reading
 from periodlab.llm.weights import MODEL_FILES
 
 
-def load_base(model: TransformersModel, revision: str, device: str) -> Any:
+def load_base(model: TransformersModel, revision: str, device: Device) -> Any:
     """Embeddings stay in bf16. In fp32, as `prepare_model_for_kbit_training` has them, they take gigabytes more."""
     with reading(model.model, revision, MODEL_FILES) as folder:
         # Others may carry state from token to token, and so from one packed example to the next.

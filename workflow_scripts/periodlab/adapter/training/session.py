@@ -1,10 +1,7 @@
 """Loads the base, and adds to the store whatever it lacks of a course."""
 
 import json
-import os
 from pathlib import Path
-
-import torch
 
 from periodlab.adapter.training.base import load_base
 from periodlab.adapter.training.course import Course
@@ -13,18 +10,17 @@ from periodlab.adapter.training.fit import fit
 from periodlab.adapter.training.lessons import Lesson
 from periodlab.adapter.training.objectives import DirectPreference, Likelihood
 from periodlab.adapter.training.student import Student
+from periodlab.config.models import Device
 from periodlab.errors import UserError
 from periodlab.files import write_text
 from periodlab.llm.local.chat import Chat
 from periodlab.llm.local.loading import load_tokenizer
 from periodlab.llm.local.memory import is_out_of_memory
-from periodlab.llm.shared_files import write_note
+from periodlab.llm.shared_files import sync, write_note
 from periodlab.llm.weights import ADAPTER_FILES
 
 
-def complete(course: Course, held_out: list[Lesson], device: str, label: str) -> None:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise UserError("`device` is cuda, but this job sees no CUDA GPU; give it one, or set `device: cpu`")
+def complete(course: Course, held_out: list[Lesson], device: Device, label: str) -> None:
     try:
         _complete(course, held_out, device, label)
     except (RuntimeError, MemoryError) as error:
@@ -36,7 +32,7 @@ def complete(course: Course, held_out: list[Lesson], device: str, label: str) ->
         ) from error
 
 
-def _complete(course: Course, held_out: list[Lesson], device: str, label: str) -> None:
+def _complete(course: Course, held_out: list[Lesson], device: Device, label: str) -> None:
     model, commit, checkpoint = course.model, course.base.commit, course.folder / "checkpoint.pt"
     tokenizer = load_tokenizer(model, commit)
     network = load_base(model, commit, device)
@@ -66,5 +62,4 @@ def _save(student: Student, folder: Path) -> None:
     student.save_weights(weights)
     # The checkpoint is about to go.
     for file in (config, weights):
-        with file.open("rb") as stream:
-            os.fsync(stream.fileno())
+        sync(file)

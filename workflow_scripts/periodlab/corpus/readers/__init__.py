@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.cleaning import between_licences, without_credits, without_insertions
 from periodlab.corpus.document import Document
 from periodlab.corpus.formats import FORMATS
 from periodlab.corpus.headings import outline
 from periodlab.corpus.limits import MAX_CHARACTERS, MAX_LINES, check_size
 from periodlab.corpus.paragraphs import split_paragraphs
+from periodlab.errors import Excluded
 
 
 def read_document(path: Path) -> Document:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from periodlab.corpus.blocks import Excluded
 from periodlab.corpus.limits import MAX_BYTES, check_size
+from periodlab.errors import Excluded
 
 # What English is saved in; cp1252 reads Latin-1 too. Given a second code page, the library often misreads curly quotes.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

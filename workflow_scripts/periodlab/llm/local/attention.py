@@ -122,7 +122,7 @@ def attend(
         if shared := len(slots) < len(tokens):
             own = own.transpose(0, 1).reshape(1, heads, -1, channels)
         output = scaled_dot_product_attention(own, keys[cached], values[cached], mask, scale=scaling)
-        outputs.append(output[0].unflatten(1, (-1, repeats)).transpose(0, 1) if shared else output)
+        outputs.append(torch.unflatten(output[0], 1, (-1, repeats)).transpose(0, 1) if shared else output)
     return torch.cat(outputs).reshape(1, len(queries), heads * repeats, -1), None
 
 

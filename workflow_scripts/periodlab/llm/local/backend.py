@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.errors import UserError
 from periodlab.llm.local.batch import Batch, Row
 from periodlab.llm.local.chat import Chat
@@ -29,7 +29,7 @@ FRONT = 0
 class LocalBackend:
     """`revision` and `adapter_revision` are hub commits, or empty for folders."""
 
-    def __init__(self, model: TransformersModel, revision: str, adapter_revision: str, device: str) -> None:
+    def __init__(self, model: TransformersModel, revision: str, adapter_revision: str, device: Device) -> None:
         self.model, self.revision = model, revision
         self.window = read_window(model, revision)
         tokenizer = load_tokenizer(model, revision)

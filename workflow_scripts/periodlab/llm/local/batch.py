@@ -97,7 +97,7 @@ class Batch:
             columns, groups, start = [], [], 0
             for slot, row in unread:
                 positions = np.arange(row.cached, min(row.cached + PREFILL_TOKENS - start, row.length - 1))
-                columns.append([row.tokens[positions], positions, np.full_like(positions, slot)])
+                columns.append(np.stack([row.tokens[positions], positions, np.full_like(positions, slot)]))
                 row.cached += len(positions)
                 tokens = range(start, start := start + len(positions))
                 # GPU kernels want an aligned mask.

@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 from transformers.utils import logging
 
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Device, TransformersModel
 from periodlab.errors import UserError
 from periodlab.layout import locate
 from periodlab.llm.local.attention import ATTENTION
@@ -62,7 +62,7 @@ def precision_options(precision: str) -> dict[str, Any]:
     return options
 
 
-def load_weights(model: TransformersModel, revision: str, device: str, attention: str | None = None) -> Any:
+def load_weights(model: TransformersModel, revision: str, device: Device, attention: str | None = None) -> Any:
     if device == "cuda" and not torch.cuda.is_available():
         raise UserError("`device` is cuda, but this job sees no CUDA GPU; give it one, or set `device: cpu`")
     logging.disable_progress_bar()
@@ -82,7 +82,7 @@ def load_weights(model: TransformersModel, revision: str, device: str, attention
     return network
 
 
-def load_network(model: TransformersModel, revision: str, adapter_revision: str, device: str) -> Any:
+def load_network(model: TransformersModel, revision: str, adapter_revision: str, device: Device) -> Any:
     network = load_weights(model, revision, device, ATTENTION)
     if model.adapter:
         network = _adapt(network, model.adapter, adapter_revision)

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 
 from periodlab.report.captions import read_caption
-from periodlab.tables import read_table
+from periodlab.tables import NOT_APPLICABLE, read_table
 
-NOT_APPLICABLE = "not applicable: "
 MAX_ROWS = 30
 _MAX_CELL = 200
 _LABELLED = {"group", "workflow", "condition", "control", "train", "test", "reference"}

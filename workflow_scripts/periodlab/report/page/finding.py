@@ -6,7 +6,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from periodlab.config.calibration import PRIMARY
-from periodlab.report.page.exhibits import NOT_APPLICABLE, rows
+from periodlab.report.page.exhibits import rows
+from periodlab.tables import NOT_APPLICABLE
 
 # With fewer premises or shorter texts than these, a study is called a demonstration.
 FEW_PREMISES = 10

@@ -4,7 +4,6 @@ Each study's share of the page is kept under results/report/, with a fingerprint
 that this run did not ask for stays in the page while its fingerprint holds, and its tables are never read.
 """
 
-import csv
 import json
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +16,7 @@ from periodlab.provenance import tokens
 from periodlab.provenance.code import code_digest, commit, release
 from periodlab.provenance.sources import configured, fingerprint, input_hashes
 from periodlab.report.page.render import Renderer
-from periodlab.tables import write_rows
+from periodlab.tables import read_cells, write_rows
 
 
 def write_report(config: Path, finished: dict[str, list[str]], labels: dict[str, str], page: Path) -> None:
@@ -56,8 +55,7 @@ def write_report(config: Path, finished: dict[str, list[str]], labels: dict[str,
 
 
 def _packages(table: Path) -> list[str]:
-    with table.open(encoding="utf-8", newline="") as lines:
-        return [f"{row['name']} {row['version']}" for row in csv.DictReader(lines)]
+    return [f"{row['name']} {row['version']}" for row in read_cells(table)]
 
 
 if __name__ == "__main__":

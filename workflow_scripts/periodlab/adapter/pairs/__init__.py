@@ -1,0 +1,1 @@
+"""Training pairs: books, their passages, and a modern source for each."""

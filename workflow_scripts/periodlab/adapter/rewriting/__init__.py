@@ -1,0 +1,1 @@
+"""Best-of-k rewriting of passages, files and corpora."""
