@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from benchmarks.timing import Cost
+
 
 @dataclass(frozen=True)
 class Result:
@@ -23,3 +25,11 @@ class Result:
         if self.target is None:
             return figures
         return f"{figures} (target {self.target:g}{', missed' if self.ratio < self.target else ''})"
+
+
+def tenfold(name: str, small: Cost, large: Cost, limit_mb: float) -> list[Result]:
+    """The rows for a stage that was run at one size and at ten times it."""
+    return [
+        Result(f"{name}: time, against ten times that of a tenth", large.seconds, 10 * small.seconds, "s", 1),
+        Result(f"{name}: memory ({small.peak_mb:,.0f} MB at a tenth)", large.peak_mb, limit_mb, "MB", 1),
+    ]

@@ -23,8 +23,12 @@ class Cost:
     peak_mb: float
 
 
-def time_command(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Cost:
-    words = [sys.executable, "-c", _MEASURE, *map(str, command)]
+def time_command(
+    *command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None, cap_mb: int | None = None
+) -> Cost:
+    """No process of the command can allocate more than `cap_mb`."""
+    cap = ["prlimit", f"--data={cap_mb * 10**6}"] if cap_mb else []
+    words = [sys.executable, "-c", _MEASURE, *cap, *map(str, command)]
     run = subprocess.run(words, cwd=cwd, env=env, capture_output=True, text=True)
     if run.returncode:
         raise RuntimeError(f"{command} failed:\n{run.stdout}{run.stderr}")
