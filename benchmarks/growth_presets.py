@@ -11,7 +11,6 @@ from benchmarks.instant_model import instant_model
 from benchmarks.patchwork import patchwork
 from benchmarks.result import Result, tenfold
 from benchmarks.rule_usage import Usage, run_study
-from benchmarks.timing import Cost
 from periodlab.layout import RESOURCES
 
 CAP_MB = 4000
@@ -75,9 +74,8 @@ def measure(resize: Callable[[Config, Path, int], list[str]], workdir: Path, tim
 def compare(resize: Callable[[Config, Path, int], list[str]], workdir: Path) -> Iterator[Result]:
     small, large = (measure(resize, workdir, times) for times in (1, 10))
     for rule, used in sorted(large.items()):
-        if used.seconds >= LISTED_SECONDS or used.peak_mb > used.asked_mb:
-            costs = Cost(small[rule].seconds, small[rule].peak_mb), Cost(used.seconds, used.peak_mb)
-            yield from tenfold(f"{resize.__name__} preset, {rule}", *costs, used.asked_mb)
+        if used.cost.seconds >= LISTED_SECONDS or used.peak_mb > used.asked_mb:
+            yield from tenfold(f"{resize.__name__} preset, {rule}", small[rule].cost, used.cost, used.asked_mb)
 
 
 def _write_books(folder: Path, count: int, words: int) -> None:

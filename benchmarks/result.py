@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from benchmarks.timing import Cost
 
+# Work that is linear and has no start-up scores 1, give or take the noise of two single runs.
+LINEAR = 0.85
+
 
 @dataclass(frozen=True)
 class Result:
@@ -30,6 +33,6 @@ class Result:
 def tenfold(name: str, small: Cost, large: Cost, limit_mb: float) -> list[Result]:
     """The rows for a stage that was run at one size and at ten times it."""
     return [
-        Result(f"{name}: time, against ten times that of a tenth", large.seconds, 10 * small.seconds, "s", 1),
+        Result(f"{name}: time, against ten times that of a tenth", large.seconds, 10 * small.seconds, "s", LINEAR),
         Result(f"{name}: memory ({small.peak_mb:,.0f} MB at a tenth)", large.peak_mb, limit_mb, "MB", 1),
     ]

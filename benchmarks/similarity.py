@@ -1,7 +1,4 @@
-"""The simulation's tables and word counts at the paper's size, as the jobs that the rules run, against their budgets.
-
-`python -m benchmarks.similarity FOLDER SCALE MILLIONS` times other sizes: SCALE times the texts, and MILLIONS of words.
-"""
+"""The simulation's tables and word counts at the paper's size, as the rules' jobs, against their budgets."""
 
 import os
 import sys
@@ -12,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.result import Result
-from benchmarks.timing import time_command
+from benchmarks.timing import Cost, time_command
 from periodlab.corpus.manifest import write_manifest
 from periodlab.corpus.text import NO_FILE, Text
 from periodlab.layout import import_path
@@ -30,10 +27,15 @@ COMMON = "the and of to that with you it she his they not but this from were hav
 
 
 def run(workdir: Path) -> list[Result]:
-    return [*similarity(workdir / "similarity", 1), *words(workdir / "few", 10), *words(workdir / "many", 40)]
+    tables, counting = similarity(workdir / "similarity", 1), words(workdir / "words", 40)
+    return [
+        Result(f"similarity tables, 6,554 x {DIMENSIONS:,}", tables.seconds, BUDGET_SECONDS, "s", 1),
+        Result("similarity tables, memory", tables.peak_mb, BUDGET_MB, "MB", 1),
+        Result("word counts and Fightin' Words of 40 million words, memory", counting.peak_mb, BUDGET_MB, "MB", 1),
+    ]
 
 
-def similarity(folder: Path, scale: int) -> list[Result]:
+def similarity(folder: Path, scale: int, cap_mb: int | None = None) -> Cost:
     rng = np.random.default_rng(0)
     texts = list(_texts(scale, rng))
     write_manifest(folder / "texts.csv", texts)
@@ -58,19 +60,15 @@ def similarity(folder: Path, scale: int) -> list[Result]:
         part = texts[index :: len(shards)]
         write_vectors(shard, [text.id for text in part], map(entry, part), lengths)
     files = {"texts": folder / "texts.csv", "biographies": folder / "biographies.csv", "folder": folder}
-    seconds, peak = _job("stats.compare_similarity", "--settings={}", "--vectors", *map(str, shards), **files)
+    cost = job("stats.compare_similarity", ["--settings={}", "--vectors", *map(str, shards)], files, cap_mb)
 
     pairs = (np.array(prize) @ np.array(prize).T)[np.triu_indices(len(prize), 1)]
     row = read_table(folder / "similarity.csv").query("first == second == 'human: PW'").iloc[0]
     np.testing.assert_allclose([row["mean"], row["sd"]], [pairs.mean(), pairs.std(ddof=1)], atol=1e-5)
-    name, target = f"similarity tables, {len(texts):,} x {DIMENSIONS:,}", 1.0 if scale == 1 else None
-    return [
-        Result(name, seconds, BUDGET_SECONDS, "s", target),
-        Result(f"{name}, memory", peak, BUDGET_MB, "MB", target),
-    ]
+    return cost
 
 
-def words(folder: Path, millions: int) -> list[Result]:
+def words(folder: Path, millions: int, cap_mb: int | None = None) -> Cost:
     """Books of made-up words with Zipf's frequencies, so that the vocabulary grows as a real one does."""
     rng = np.random.default_rng(0)
     letters = str.maketrans("0123456789", "aeiotnsrld")
@@ -87,21 +85,18 @@ def words(folder: Path, millions: int) -> list[Result]:
     write_manifest(folder / "books.csv", texts)
     files = {"counts": folder / "counts.bin", "texts": folder / "texts.csv"}
     extra = {"manifests": folder / "books.csv", "excluded": folder / "excluded.csv"}
-    counting = _job("measure.words", "--min-words=200", "--threads=2", **files, **extra)
-    scoring = _job("stats.lexical", "--settings={}", table=folder / "lexical.csv", **files)
+    counting = job("measure.words", ["--min-words=200", "--threads=2"], files | extra, cap_mb)
+    scoring = job("stats.lexical", ["--settings={}"], files | {"table": folder / "lexical.csv"}, cap_mb)
     row = read_table(folder / "lexical.csv").query("genre == 'PW' and word == 'the'").iloc[0]
     assert row["human_count"] + row["model_count"] == uses
-    name = f"word counts and Fightin' Words, {millions} million words in {counting[0] + scoring[0]:.0f} s"
     # Two workers run beside the counting job, and none of the three is larger than the peak.
-    return [Result(name, max(3 * counting[1], scoring[1]), BUDGET_MB, "MB", 1.0)]
+    return Cost(counting.seconds + scoring.seconds, max(3 * counting.peak_mb, scoring.peak_mb))
 
 
-def _job(module: str, *arguments: str, **files: Path) -> tuple[float, float]:
-    """Seconds, and the peak memory in MB of its largest process."""
+def job(module: str, arguments: list[str], files: dict[str, Path], cap_mb: int | None) -> Cost:
     command = [sys.executable, "-m", f"periodlab.{module}", *(f"--{name}={path}" for name, path in files.items())]
     variables = os.environ | {"PYTHONPATH": str(import_path()), "OMP_NUM_THREADS": "2"}
-    cost = time_command(*command, *arguments, env=variables)
-    return cost.seconds, cost.peak_mb
+    return time_command(*command, *arguments, env=variables, cap_mb=cap_mb)
 
 
 def _texts(scale: int, rng: np.random.Generator) -> Iterator[Text]:
@@ -117,9 +112,3 @@ def _texts(scale: int, rng: np.random.Generator) -> Iterator[Text]:
             yield replace(chapter, id=f"complex-{genre}-{number}", year=dated, persona=f"{genre}{rng.integers(233)}")
         for number in range(500 * scale):
             yield replace(chapter, id=f"basic-{genre}-{number}", condition="basic", model=f"model-{number % 5}")
-
-
-if __name__ == "__main__":
-    place, times, million = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-    found = [*(similarity(place / "s", times) if times else []), *(words(place / "w", million) if million else [])]
-    print(*found, sep="\n")

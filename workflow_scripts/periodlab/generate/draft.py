@@ -1,6 +1,8 @@
 """The steps that all strategies share: asking for a note or a passage until it is good, within set bounds."""
 
+from array import array
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from periodlab.config.generation import Assignment
@@ -41,7 +43,8 @@ class Draft:
         self.context = Context(prompts.system(brief))
         # What is being asked for now, and how many replies it has had.
         self.step, self.replies = "", 0
-        self._phrases: set[int] = set()
+        # All of a shard's novels are in hand at once, and a set would take eight times the room.
+        self._phrases = array("q")
         self._faults: Counter[Event] = Counter()
 
     def note(self, kind: str) -> Conversation[Turn | None]:
@@ -72,7 +75,7 @@ class Draft:
             wanted = max(target - len(words), round(target * MIN_CONTINUATION))
             prompt = self.prompts.prose("continuation" if kept else "passage", self.brief, index, wanted)
             completion = yield from self._ask(prompt, wanted, kept, retries, glimpse=looped)
-            reading = self._read_prose(completion, set(phrases(words)))
+            reading = self._read_prose(completion, phrases(words))
             # A model that copies its earlier text is likely to do so again while it can see that text.
             looped = reading.fault == "loops"
             if reading.fault:
@@ -97,7 +100,7 @@ class Draft:
         if len(words) < target * workflow.min_length:
             status, paragraphs, words = "failed", [], []
             self.context.forget(earlier_turns)
-        self._phrases.update(phrases(words))
+        self._phrases.extend(phrases(words))
         self.novel.passages.append(Passage(index // workflow.parts_per_chapter + 1, status, paragraphs))
         failed = sum(passage.status == "failed" for passage in self.novel.passages)
         if failed / workflow.passages > workflow.max_failed:
@@ -130,7 +133,7 @@ class Draft:
             self.novel.models.append(completion.model)
         return completion
 
-    def _read_prose(self, completion: Completion, in_passage: set[int]) -> Reading:
+    def _read_prose(self, completion: Completion, in_passage: list[int]) -> Reading:
         paragraphs = story_paragraphs(completion.text)
         cut_off = completion.finish == "length" or bool(paragraphs and breaks_off(paragraphs[-1]))
         # A model that is asked to go on often starts by saying its last words again.
@@ -142,7 +145,7 @@ class Draft:
             self.novel.tally["removed_words"] += len(words_in([completion.text])) - len(words_in(reading.paragraphs))
         return reading
 
-    def _judge(self, completion: Completion, paragraphs: list[str], cut_off: bool, *used: set[int]) -> Reading:
+    def _judge(self, completion: Completion, paragraphs: list[str], cut_off: bool, *used: Sequence[int]) -> Reading:
         # A loop is judged before trimming: one that never ends a sentence would be trimmed away unseen.
         words = words_in(paragraphs)
         whole = whole_sentences(paragraphs) if cut_off else paragraphs

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 PHRASE_WORDS = 10
 # A refusal in words that a narrator might also use counts only in a reply this short.
@@ -39,10 +40,10 @@ def phrases(words: list[str]) -> list[int]:
     return list(map(hash, zip(*(words[shift:] for shift in range(PHRASE_WORDS)), strict=False)))
 
 
-def repeated_words(words: list[str], *used: set[int]) -> int:
+def repeated_words(words: list[str], *used: Sequence[int]) -> int:
     """How many of the words lie in a run of ten that came earlier among them, or is among the phrases `used`."""
     runs = phrases(words)
-    seen = {run for earlier in used for run in earlier.intersection(runs)}
+    seen = set(runs).intersection(chain(*used))
     count = covered = 0
     for start, run in enumerate(runs):
         if run in seen:

@@ -1,0 +1,98 @@
+"""Each stage that runs a local model, at one size and at ten times it, in a process of its own under a memory cap.
+
+Times leave out imports and the making of inputs.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks import embedding, generation, rewriting, training
+from benchmarks.device import DEVICE
+from benchmarks.novel_writing import plan_novels, through_client
+from benchmarks.patchwork import patchwork
+from benchmarks.result import Result, tenfold
+from benchmarks.timing import Cost, time_command
+from periodlab.adapter.judge.train import train_judge
+from periodlab.adapter.records import Pair, Target, write_records
+from periodlab.adapter.rewriting.candidates import Passage
+from periodlab.adapter.rewriting.rewriter import Rewriter
+from periodlab.adapter.training.train import train
+from periodlab.config.adapter import Training
+from periodlab.config.evaluation import SmallJudge
+from periodlab.config.models import Budget
+from periodlab.measure.embed import EmbeddingStore
+from periodlab.measure.perplexity import Judge
+from periodlab.progress import Progress
+
+# Half of what these rules ask a cluster for.
+CAP_MB = 8000
+
+Work = Callable[[], object]
+
+
+def novels(folder: Path, times: int) -> Work:
+    """32 novels of 3 chapters of 25 to 100 tokens."""
+    return partial(through_client, generation.MODEL, DEVICE, plan_novels(25, 100) * times, folder)
+
+
+def adapter(folder: Path, times: int) -> Work:
+    """32 pairs of 32 words, in NF4."""
+    pairs = [
+        Pair(str(n), "adapter" if n else "evaluation", "prose", "", patchwork(32, -n - 1), patchwork(32, n))
+        for n in range(32 * times + 1)
+    ]
+    write_records(file := folder / "pairs.jsonl", pairs)
+    settings = training.MODEL, rewriting.INSTRUCTION, "old", Training()
+    return partial(train, "main", file, file, *settings, folder, DEVICE, folder / "adapter", folder / "record.json")
+
+
+def judge(folder: Path, times: int) -> Work:
+    """A judge of two layers on 1,000 passages."""
+    passages = (Target(str(n), "", "", "judge", "prose", patchwork(48, n)) for n in range(1000 * times))
+    write_records(file := folder / "targets.jsonl", passages)
+    settings = SmallJudge(vocabulary=2048, layers=2, width=128, context_tokens=128, batch_tokens=1024, epochs=1)
+    return partial(train_judge, file, settings, folder, DEVICE, folder / "judge", folder / "losses.csv")
+
+
+def best_of_16(folder: Path, times: int) -> Work:
+    """Two passages. Each repeat gets another opening, and so other candidates."""
+    passages = [Passage(f"{patchwork(16, n)} {one.text}") for n in range(times) for one in rewriting.PASSAGES]
+    model, instruction = rewriting.MODEL, rewriting.INSTRUCTION
+    rewriter = Rewriter(rewriting.SETTINGS, model, instruction, model, model, folder, DEVICE, Budget())
+    return partial(rewriter.rewrite, passages)
+
+
+def perplexity(folder: Path, times: int) -> Work:
+    """64 passages of 16 to 160 words."""
+    passages = [patchwork(16 * (1 + n % 10), n) for n in range(64 * times)]
+    return partial(Judge(generation.MODEL, folder, DEVICE).perplexities, passages)
+
+
+def embeddings(folder: Path, times: int) -> Work:
+    """Two books of 30,000 words."""
+    books = (patchwork(30_000, n) for n in range(2 * times))
+    store = EmbeddingStore(embedding.SETTINGS, folder, DEVICE)
+    return partial(store.embed, books, [500, 5000], Progress("embeddings", 2 * times, "texts"))
+
+
+STAGES = {stage.__name__: stage for stage in (novels, adapter, judge, best_of_16, perplexity, embeddings)}
+
+
+def _cost(name: str, workdir: Path, times: int) -> Cost:
+    folder = workdir / f"{name}-{times}"
+    peak = time_command(sys.executable, "-m", __name__, name, folder, times, cap_mb=CAP_MB).peak_mb
+    return Cost(float((folder / "seconds").read_text()), peak)
+
+
+def run(workdir: Path) -> list[Result]:
+    return [row for name in STAGES for row in tenfold(name, _cost(name, workdir, 1), _cost(name, workdir, 10), CAP_MB)]
+
+
+if __name__ == "__main__":
+    (place := Path(sys.argv[2])).mkdir()
+    work, started = STAGES[sys.argv[1]](place, int(sys.argv[3])), time.perf_counter()
+    work()
+    (place / "seconds").write_text(str(time.perf_counter() - started))
