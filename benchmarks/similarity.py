@@ -1,7 +1,6 @@
 """The simulation's tables and word counts at the paper's size, as the rules' jobs, against their budgets."""
 
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from benchmarks.result import Result
 from benchmarks.timing import Cost, time_command
 from periodlab.corpus.manifest import write_manifest
 from periodlab.corpus.text import NO_FILE, Text
+from periodlab.front.envs import interpreter
 from periodlab.layout import import_path
 from periodlab.measure.vectors import write_vectors
 from periodlab.tables import read_table, write_rows
@@ -60,7 +60,7 @@ def similarity(folder: Path, scale: int, cap_mb: int | None = None) -> Cost:
         part = texts[index :: len(shards)]
         write_vectors(shard, [text.id for text in part], map(entry, part), lengths)
     files = {"texts": folder / "texts.csv", "biographies": folder / "biographies.csv", "folder": folder}
-    cost = job("stats.compare_similarity", ["--settings={}", "--vectors", *map(str, shards)], files, cap_mb)
+    cost = job("stats", "stats.compare_similarity", ["--settings={}", "--vectors", *map(str, shards)], files, cap_mb)
 
     pairs = (np.array(prize) @ np.array(prize).T)[np.triu_indices(len(prize), 1)]
     row = read_table(folder / "similarity.csv").query("first == second == 'human: PW'").iloc[0]
@@ -85,16 +85,16 @@ def words(folder: Path, millions: int, cap_mb: int | None = None) -> Cost:
     write_manifest(folder / "books.csv", texts)
     files = {"counts": folder / "counts.bin", "texts": folder / "texts.csv"}
     extra = {"manifests": folder / "books.csv", "excluded": folder / "excluded.csv"}
-    counting = job("measure.words", ["--min-words=200", "--threads=2"], files | extra, cap_mb)
-    scoring = job("stats.lexical", ["--settings={}"], files | {"table": folder / "lexical.csv"}, cap_mb)
+    counting = job("nlp", "measure.words", ["--min-words=200", "--threads=2"], files | extra, cap_mb)
+    scoring = job("stats", "stats.lexical", ["--settings={}"], files | {"table": folder / "lexical.csv"}, cap_mb)
     row = read_table(folder / "lexical.csv").query("genre == 'PW' and word == 'the'").iloc[0]
     assert row["human_count"] + row["model_count"] == uses
     # Two workers run beside the counting job, and none of the three is larger than the peak.
     return Cost(counting.seconds + scoring.seconds, max(3 * counting.peak_mb, scoring.peak_mb))
 
 
-def job(module: str, arguments: list[str], files: dict[str, Path], cap_mb: int | None) -> Cost:
-    command = [sys.executable, "-m", f"periodlab.{module}", *(f"--{name}={path}" for name, path in files.items())]
+def job(env: str, module: str, arguments: list[str], files: dict[str, Path], cap_mb: int | None) -> Cost:
+    command = [interpreter(env), "-m", f"periodlab.{module}", *(f"--{name}={path}" for name, path in files.items())]
     variables = os.environ | {"PYTHONPATH": str(import_path()), "OMP_NUM_THREADS": "2"}
     return time_command(*command, *arguments, env=variables, cap_mb=cap_mb)
 

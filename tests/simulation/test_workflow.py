@@ -3,6 +3,8 @@ import random
 import subprocess
 import sys
 
+import pytest
+
 from periodlab.layout import import_path
 from tests.llm.fake_openai import FakeOpenAI
 from tests.simulation.test_writing import reply
@@ -49,13 +51,16 @@ def test_a_paid_study_runs_from_books_to_figures(tmp_path):
     assert len(list(tmp_path.glob("results/simulation/figures/*.png"))) == 6
 
 
-def test_generated_texts_are_placed_on_a_map_that_they_do_not_shape():
-    check = """
+@pytest.mark.parametrize("exact_texts", [4096, 0])
+def test_generated_texts_are_placed_on_a_map_that_they_do_not_shape(exact_texts):
+    check = f"""
 import numpy as np
-from periodlab.stats.projection import place
+from periodlab.stats import projection
+projection.EXACT_TEXTS, place = {exact_texts}, projection.place
 rng = np.random.default_rng(0)
 kinds = np.arange(12) % 2
 vectors = (np.eye(5)[kinds] + 0.05 * rng.normal(size=(12, 5))).astype("float32")
+vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
 points, alone = place(vectors, np.arange(12) < 8), place(vectors[:8], np.ones(8, bool))
 assert np.array_equal(points[:8], alone)
 assert (kinds[np.linalg.norm(points[8:, None] - alone, axis=2).argmin(axis=1)] == kinds[8:]).all()

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.linalg.blas import sger
 from scipy.sparse import csr_array
 
 from periodlab.stats.arrays import Flags, Floats, Indices
@@ -87,7 +88,8 @@ class Similarities:
         count = int(unit.max()) + 1
         balance, columns = np.bincount(unit, weights), [self._column[first], self._column[second]]
         shares = csr_array((weights.astype(np.float32), (unit, rows)), (count, len(self.vectors))) @ self.vectors
-        shares -= np.outer(balance.astype(np.float32), (self._sums[:, columns].sum(axis=1) / len(rows)).astype("f"))
+        # Less each unit's balance times the sample's mean, in place.
+        shares = sger(-1 / len(rows), self._sums[:, columns].sum(axis=1), balance, a=shares.T, overwrite_a=True).T
         products = shares @ shares.T if 2 * count <= shares.shape[1] else None
         # Centring on the sample's mean lowers every product by the variance of that mean, so it is put back.
         to_mean, fellows = self._to_all[rows][:, columns].sum(axis=1) / len(rows), np.bincount(unit)[unit]
