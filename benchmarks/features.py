@@ -36,6 +36,7 @@ def run(workdir: Path) -> list[Result]:
     words = sum(block.words for sample in samples for block in sample.blocks)
     (workdir / "config.yaml").write_text(_CONFIG)
     (workdir / "all.json").write_text(json.dumps(passages))
+    (workdir / "few.json").write_text(json.dumps(passages[:4]))
     (workdir / "one.json").write_text(json.dumps(passages[:1]))
     text = " ".join(" ".join(book.read_text(errors="replace").split()) for book in books)
     (workdir / "line.txt").write_text((text * 3)[:10_000_000])
@@ -58,6 +59,9 @@ def run(workdir: Path) -> list[Result]:
     (scored, peak), through_workflow = cold("score", "books"), cold(_COUNTS)[0]
     plain, piped, on_blas = baseline("plain"), baseline("pipe"), baseline("pipe-blas")
     _check_counts(workdir)
+    for book in books[4:]:
+        book.unlink()
+    few = cold("score", "books")[0], cold(_COUNTS)[0], baseline("pipe", "few.json")
     return [
         Result("features, score, against nlp.pipe in 2 processes", words / scored, words / piped, "words/s", 3),
         Result(
@@ -66,6 +70,8 @@ def run(workdir: Path) -> list[Result]:
         Result("features, score, against plain nlp(text)", words / scored, words / plain, "words/s", 5),
         Result("features, score, against nlp.pipe on NumPy's BLAS", words / scored, words / on_blas, "words/s", None),
         Result("features, score, against pybiber", words / scored, _pybiber_rate(passages[:8]), "words/s", None),
+        Result("features of 4 novels, score, against nlp.pipe in 2 processes", few[0], few[2], "s", None),
+        Result("features of 4 novels, workflow, against nlp.pipe in 2 processes", few[1], few[2], "s", None),
         Result("score on one novel", one, one_baseline, "s", 1),
         Result("features, tokens annotated as stock spaCy does", _agreement(passages[:10]), 99.9, "%", 1),
         Result("features, memory of a worker", peak, 1000, "MB", 1),

@@ -1,4 +1,4 @@
-"""Tokens per second on 32 novels of 3 uneven chapters, on a GPU if there is one."""
+"""Tokens per second on 32 and on 4 novels of 3 uneven chapters, on a GPU if there is one."""
 
 from pathlib import Path
 
@@ -25,11 +25,14 @@ def check_same_text(device: Device, store: Path) -> None:
 
 def run(workdir: Path) -> list[Result]:
     check_same_text(DEVICE, workdir / "check")
-    novels = plan_novels()
-    ours = through_client(MODEL, DEVICE, novels, workdir / "store")
-    plain = PlainGenerate(MODEL, DEVICE)
-    baselines = {"one call at a time": [[novel] for novel in representatives(novels)], "a fixed batch": [novels]}
-    return [
-        Result(f"generation on {DEVICE}, against {name}", ours, plain.speed(batches), "tokens/s", target)
-        for (name, batches), target in zip(baselines.items(), TARGETS[DEVICE], strict=True)
-    ]
+    novels, plain = plan_novels(), PlainGenerate(MODEL, DEVICE)
+    alone, results = plain.speed([[novel] for novel in representatives(novels)]), []
+    # Batching cannot make four novels five times as fast.
+    for some, targets in ((novels, TARGETS[DEVICE]), (novels[::8], (None, None))):
+        ours = through_client(MODEL, DEVICE, some, workdir / str(len(some)))
+        baselines = {"one call at a time": alone, "a fixed batch": plain.speed([some])}
+        results += [
+            Result(f"{len(some)} novels on {DEVICE}, against {name}", ours, baseline, "tokens/s", target)
+            for (name, baseline), target in zip(baselines.items(), targets, strict=True)
+        ]
+    return results

@@ -18,14 +18,20 @@ MODEL = TransformersModel(name="modernising", backend="transformers", model="Hug
 SETTINGS = Modernising(retries=0)
 # Against one call at a time, and against a fixed batch.
 TARGETS = {"cpu": (10.0, 1.5), "cuda": (20.0, 2.0)}
-PARAGRAPHS, MAX_WORDS = 96, 80
+# Batching cannot make eight paragraphs ten times as fast.
+SIZES = {96: TARGETS[DEVICE], 8: (None, None)}
+MAX_WORDS = 80
 
 Asked = list[tuple[Request, int]]
 
 
 def run(workdir: Path) -> list[Result]:
-    pairs = real_pairs(MAX_WORDS, PARAGRAPHS, workdir)
+    pairs = real_pairs(MAX_WORDS, max(SIZES), workdir)
     targets = [Target(str(number), "", "", "adapter", "prose", pair.text) for number, pair in enumerate(pairs)]
+    return [result for size in SIZES for result in compare(targets[:size], workdir / str(size))]
+
+
+def compare(targets: list[Target], workdir: Path) -> list[Result]:
     # The plans, then the passages: each request with the length of its reply.
     steps: list[Asked] = [[], []]
 
@@ -56,10 +62,10 @@ def run(workdir: Path) -> list[Result]:
     # The baselines take a sample of each step, in the order of the seeds, which is random.
     steps = [sorted(step, key=lambda asked: asked[0].seed) for step in steps]
     baselines = {
-        "one call at a time": [[asked] for step in steps for asked in step[:5]],
+        "one call at a time": [[asked] for step in steps for asked in step[:: max(1, len(targets) // 16)]],
         "a fixed batch": [step[:32] for step in steps],
     }
     return [
-        Result(f"modernising on {DEVICE}, against {name}", ours, speed(batches), "tokens/s", target)
-        for (name, batches), target in zip(baselines.items(), TARGETS[DEVICE], strict=True)
+        Result(f"modernising {len(targets)} on {DEVICE}, against {name}", ours, speed(batches), "tokens/s", target)
+        for (name, batches), target in zip(baselines.items(), SIZES[len(targets)], strict=True)
     ]

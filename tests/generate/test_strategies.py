@@ -181,3 +181,18 @@ def test_requests_are_those_that_users_have_stored(strategy, expected):
     run = first_novel(in_turn(*replies), strategy=strategy, chapters=6, parts=1, context_words=250)
     asked = [[content(request), request.max_tokens, request.seed, request.attempt] for request in run.requests]
     assert digest(asked)[:12] == expected
+
+
+def test_stored_replies_are_cleaned_as_when_they_were_stored():
+    """What is kept of a reply is in the next prompt, so a change to cleaning makes users generate novels again."""
+    frames = [
+        "Certainly! Here is the first chapter of your novel:\n\n## Chapter 1: The Mill\n\n{}\n\n(Word count: 100)",
+        "<think>Plan it.</think>**Chapter Two**\n{}\n\n---\nLet me know if you would like me to continue the story.",
+        "Chapter 3: The Flood. {} To be continued...",
+        "> {}\n\nSummary:\n- The miller leaves.\n- The rain stops.",
+        "{}\n\n“Who is there?” asked Mr. Hale. “Come in, and",
+        "{}\n\nThis chapter explores grief.\n\nTHE END",
+    ]
+    replies = [frame.format(prose(100, number)) for number, frame in enumerate(frames)]
+    run = first_novel(in_turn(*replies), chapters=len(frames) + 1)
+    assert digest([content(request) for request in run.requests])[:12] == "11f9e28e549d"

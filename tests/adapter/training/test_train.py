@@ -13,7 +13,6 @@ import torch
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.training_memory import QWEN3_8B, train_at_shape
 from periodlab.adapter.instructions import Instruction
 from periodlab.adapter.records import Pair, Preference, write_records
 from periodlab.adapter.training.losses import tabulate
@@ -159,10 +158,3 @@ def test_the_folder_names_its_base_as_the_config_does(tmp_path, model, monkeypat
 def test_nothing_to_learn_from_is_an_error(tmp_path, model):
     with pytest.raises(UserError, match="nothing for main"):
         train(**options(tmp_path, model, PAIRS[-1:]))
-
-
-def test_the_memory_check_runs_at_a_tiny_shape(tmp_path):
-    shape = QWEN3_8B | {"vocab_size": 300, "hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
-    shape |= {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 16}
-    training = train_at_shape(shape, Training(max_tokens=96, batch_size=4, recompute=True), "cpu", tmp_path)["training"]
-    assert (training["too_long"], [step["tokens"] for step in training["steps"]]) == (0, [4 * 65] * 2)

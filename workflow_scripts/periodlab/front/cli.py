@@ -19,7 +19,7 @@ periodlab score PATH... [--csv OUT]      place files or folders on the study's s
 periodlab rewrite FILE [--out OUT]       rewrite a document with the study's adapter
 periodlab rewrite --audit PAIRS          run the fact gate on a table of `source, rewrite`
 periodlab test [PYTEST OPTIONS]          lint, types and tests
-periodlab bench [NAME...]                write results/benchmarks.csv
+periodlab bench [NAME...]                write results/benchmarks.csv; on a GPU, add --env llm-cuda
 
 `--profile slurm` sends the jobs to a cluster, and `-n` shows them without running any.
 In a checkout, `./run` is this command. `--help` lists Snakemake's options."""
