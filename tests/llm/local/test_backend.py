@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from periodlab.config.models import Sampling
 from periodlab.errors import UserError
 from periodlab.llm.local import graphs
-from periodlab.llm.local.attention import SlotCache
+from periodlab.llm.local.attention import SlotCache, spans
 from periodlab.llm.request import Message, Request
 
 GREEDY = Sampling(temperature=0)
@@ -95,6 +95,17 @@ def test_short_prompts_are_read_in_one_pass(llama, start, answer, alone):
     passes = count_tokens(backend)
     assert answer(backend, requests) == [alone(request) for request in requests]
     assert len(passes) == 2
+
+
+def test_rows_read_their_common_start_together(llama, start, answer, alone):
+    requests = [ask("word " * 60 + "?" * extra, 9, Sampling(), extra) for extra in (0, 1, 40)]
+    assert answer(start(llama), requests) == [alone(request) for request in requests]
+    groups = spans([400, 410, 420, 30, 40, 900, 900], [300, 290, 5, 5, 5, 899])
+    assert [(group.slots, group.length, group.common) for group in groups] == [
+        (range(3), 420, 290),
+        (range(3, 5), 40, 0),
+        (range(5, 7), 900, 899),
+    ]
 
 
 def test_a_sequel_passes_a_long_queue_and_reuses_its_context(llama, start, alone):

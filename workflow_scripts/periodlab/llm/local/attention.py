@@ -14,6 +14,8 @@ from transformers import AttentionInterface
 ATTENTION = "periodlab_slots"
 # On a CPU, one more call of the attention kernel costs about as much as reading this many positions.
 POSITIONS_PER_CALL = 256
+# And rows gain from reading their common start together once it is this long.
+MIN_COMMON = 96
 
 
 class SlotCache:
@@ -50,24 +52,33 @@ class SlotCache:
 class Span(NamedTuple):
     """Neighbouring tokens of a pass, the slots that they read, and how many positions of those.
 
-    Either each token has a slot of its own, or all share one.
+    Either each token has a slot of its own, or all share one. The first `common` positions are alike in all the slots.
     """
 
     tokens: range
     slots: range
     length: int
+    common: int = 0
 
 
-def spans(lengths: Sequence[int]) -> list[Span]:
-    """Group the rows of a decoding step, starting anew wherever padding would cost more than another call."""
+def spans(lengths: Sequence[int], common: Sequence[int]) -> list[Span]:
+    """Group the rows of a decoding step. `common` is how many leading tokens each row shares with the next.
+
+    A group ends where a run of rows with a common start does, or where padding would cost more than another call.
+    """
+    links = [0, *(count if count >= MIN_COMMON else 0 for count in common), 0]
     groups = [(0, 1, lengths[0])]
     for row, length in enumerate(lengths[1:], 1):
         start, _, longest = groups[-1]
-        if max(longest - length, (length - longest) * (row - start)) > POSITIONS_PER_CALL:
+        edge = not links[row] and (links[row - 1] or links[row + 1])
+        if edge or max(longest - length, (length - longest) * (row - start)) > POSITIONS_PER_CALL:
             groups.append((row, row + 1, length))
         else:
             groups[-1] = (start, row + 1, max(longest, length))
-    return [Span(range(start, stop), range(start, stop), length) for start, stop, length in groups]
+    return [
+        Span(range(start, stop), range(start, stop), length, min(links[start + 1 : stop], default=0))
+        for start, stop, length in groups
+    ]
 
 
 class Step:
@@ -91,7 +102,7 @@ class Step:
         """For each group, what its queries must not see: the future, and what has left a sliding window."""
         if window not in self._masks:
             self._masks[window] = []
-            for tokens, slots, length in self.groups:
+            for tokens, slots, length, _ in self.groups:
                 own = self.positions[tokens.start : tokens.stop, None].expand(-1, repeats)
                 queries, keys = own.reshape(len(slots), 1, -1, 1), torch.arange(length, device=own.device)
                 hidden = (keys > queries) | (keys <= queries - (window or length))
@@ -117,13 +128,38 @@ def attend(
     repeats = query.shape[1] // heads
     queries = query.transpose(1, 2).reshape(-1, heads, repeats, channels)
     outputs = []
-    for (tokens, slots, length), mask in zip(step.groups, step.masks(sliding_window, repeats, keys.dtype), strict=True):
-        own, cached = queries[tokens.start : tokens.stop], (slice(slots.start, slots.stop), slice(None), slice(length))
-        if shared := len(slots) < len(tokens):
-            own = own.transpose(0, 1).reshape(1, heads, -1, channels)
-        output = scaled_dot_product_attention(own, keys[cached], values[cached], mask, scale=scaling)
-        outputs.append(torch.unflatten(output[0], 1, (-1, repeats)).transpose(0, 1) if shared else output)
+    for group, mask in zip(step.groups, step.masks(sliding_window, repeats, keys.dtype), strict=True):
+        own = queries[group.tokens.start : group.tokens.stop]
+        cached = [states[group.slots.start : group.slots.stop, :, : group.length] for states in (keys, values)]
+        if len(group.slots) < len(own):
+            outputs.append(
+                _apart(scaled_dot_product_attention(_together(own), cached[0], cached[1], mask, scale=scaling), repeats)
+            )
+        elif group.common and not sliding_window:
+            outputs.append(_with_common_start(own, cached, mask, group.common, scaling))
+        else:
+            outputs.append(scaled_dot_product_attention(own, cached[0], cached[1], mask, scale=scaling))
     return torch.cat(outputs).reshape(1, len(queries), heads * repeats, -1), None
+
+
+def _with_common_start(queries: Tensor, cached: list[Tensor], mask: Tensor, common: int, scale: float | None) -> Tensor:
+    """On a CPU: read the start once, and weigh it against each row's rest by their softmax sums."""
+    kernel, repeats = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu, queries.shape[2]
+    start, start_sum = kernel(_together(queries), *(states[:1, :, :common] for states in cached), scale=scale)
+    rest, rest_sum = kernel(
+        queries, *(states[:, :, common:] for states in cached), attn_mask=mask[..., common:], scale=scale
+    )
+    share = torch.sigmoid(_apart(start_sum, repeats) - rest_sum)[..., None]
+    return torch.lerp(rest.float(), _apart(start, repeats).float(), share).to(queries.dtype)
+
+
+def _together(queries: Tensor) -> Tensor:
+    """From (token, head, repeat, channel) to the queries of one row."""
+    return queries.transpose(0, 1).flatten(1, 2)[None]
+
+
+def _apart(row: Tensor, repeats: int) -> Tensor:
+    return torch.unflatten(row[0], 1, (-1, repeats)).transpose(0, 1)
 
 
 AttentionInterface.register(ATTENTION, attend)

@@ -1,6 +1,7 @@
 """The requests that are being decoded together, each in its own slot of the cache."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -137,7 +138,7 @@ class Batch:
             rows = range(min(_round_up(len(lengths), GRAPH_ROWS), self.cache.slots))
             groups = [Span(rows, rows, min(_round_up(max(lengths), GRAPH_LENGTH), self.cache.width))]
         else:
-            groups = spans(lengths)
+            groups = spans(lengths, [row.shared_with(other) for row, other in pairwise(self.rows)])
         inputs = np.zeros((3, groups[-1].slots.stop), dtype=np.int64)
         inputs[:2, : len(lengths)], inputs[2] = (tokens, np.subtract(lengths, 1)), np.arange(inputs.shape[1])
         logits = self._replayer.run(
