@@ -1,16 +1,15 @@
-"""Runs the benchmarks, or those named, and merges their rows into the table."""
+"""Runs the benchmarks, or those named, each in a process of its own."""
 
 import argparse
-import csv
-import importlib
 import pkgutil
-import tempfile
-from dataclasses import asdict
+import subprocess
+import sys
 from pathlib import Path
 
-from periodlab.tables import write_rows
+from periodlab.front.envs import interpreter
 
-_COLUMNS = ("name", "ours", "baseline", "unit", "ratio", "target", "benchmark")
+# These time library calls, so they run in the env, and on the BLAS, that users' jobs have.
+_ENVS = {"reading": "nlp", "inference": "stats", "calibration": "stats"}
 
 
 def _available() -> list[str]:
@@ -27,17 +26,15 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(available):
         parser.error(f"no benchmark is named {unknown.pop()}; choose from {', '.join(available)}")
-    rows = list(csv.DictReader(options.table.read_text().splitlines())) if options.table.exists() else []
+    failed = []
     for name in options.names or available:
         print(f"{name} ...", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            results = importlib.import_module(f"benchmarks.{name}").run(Path(folder))
-        rows = [row for row in rows if row["benchmark"] != name]
-        for result in results:
-            print(f"  {result}", flush=True)
-            rows.append(asdict(result) | {"ratio": round(result.ratio, 3), "benchmark": name})
-        write_rows(options.table, _COLUMNS, rows)
+        python = interpreter(_ENVS[name]) if name in _ENVS else sys.executable
+        if subprocess.call([python, "-m", "benchmarks.record", name, options.table]):
+            failed.append(name)
     print(f"The table is {options.table}")
+    if failed:
+        sys.exit(f"These benchmarks failed, and their rows are not new: {', '.join(failed)}")
 
 
 main()

@@ -27,12 +27,11 @@ def run(workdir: Path) -> list[Result]:
     check_same_text(DEVICE, workdir / "check")
     novels, plain = plan_novels(), PlainGenerate(MODEL, DEVICE)
     alone, results = plain.speed([[novel] for novel in representatives(novels)]), []
-    # Batching cannot make four novels five times as fast.
-    for some, targets in ((novels, TARGETS[DEVICE]), (novels[::8], (None, None))):
+    for some in (novels, novels[::8]):
         ours = through_client(MODEL, DEVICE, some, workdir / str(len(some)))
         baselines = {"one call at a time": alone, "a fixed batch": plain.speed([some])}
         results += [
             Result(f"{len(some)} novels on {DEVICE}, against {name}", ours, baseline, "tokens/s", target)
-            for (name, baseline), target in zip(baselines.items(), targets, strict=True)
+            for (name, baseline), target in zip(baselines.items(), TARGETS[DEVICE], strict=True)
         ]
     return results
