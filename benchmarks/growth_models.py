@@ -10,11 +10,16 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import embedding, generation, rewriting, training
+from benchmarks.calibration import CALIBRATION
 from benchmarks.device import DEVICE
 from benchmarks.novel_writing import plan_novels, through_client
 from benchmarks.patchwork import patchwork
 from benchmarks.result import Result, tenfold
+from benchmarks.synthetic import make_counts
 from benchmarks.timing import Cost, time_command
+from periodlab.adapter.evaluation.grammar import count_grammar
+from periodlab.adapter.evaluation.measures import measure_passages
+from periodlab.adapter.evaluation.records import NAIVE, Excerpt, Output, system_name
 from periodlab.adapter.judge.train import train_judge
 from periodlab.adapter.records import Pair, Target, write_records
 from periodlab.adapter.rewriting.candidates import Passage
@@ -22,10 +27,13 @@ from periodlab.adapter.rewriting.rewriter import Rewriter
 from periodlab.adapter.training.train import train
 from periodlab.config.adapter import Training
 from periodlab.config.evaluation import SmallJudge
-from periodlab.config.models import Budget
+from periodlab.config.features import Features
+from periodlab.config.models import Budget, TransformersModel
 from periodlab.measure.embed import EmbeddingStore
 from periodlab.measure.perplexity import Judge
 from periodlab.progress import Progress
+from periodlab.stats.calibrate import fit_scale
+from periodlab.stats.systems import compare_systems
 
 # Half of what these rules ask a cluster for.
 CAP_MB = 8000
@@ -71,6 +79,36 @@ def perplexity(folder: Path, times: int) -> Work:
     return partial(Judge(generation.MODEL, folder, DEVICE).perplexities, passages)
 
 
+def evaluation(folder: Path, times: int) -> Work:
+    """The adapter preset's table: 600 passages of 64 words from each of ten systems, under the small judge."""
+    judge(folder, 1)()
+    small = TransformersModel(name="judge", backend="transformers", model=str(folder / "judge"), precision="fp32")
+    real = [
+        Excerpt(f"{role} {n}", role, str(n // 5), str(n // 10), patchwork(64, (role, n)))
+        for role in ("period", "input")
+        for n in range(600 * times)
+    ]
+    writers = [system_name(name, best) for name in (NAIVE, "main", "formal", "dpo") for best in (False, True)]
+    written = (
+        Output("table", system, source.id, source.text, patchwork(64, (system, source.id)), "", False, False, 1)
+        for system in writers
+        for source in real[len(real) // 2 :]
+    )
+    write_records(excerpts := folder / "excerpts.jsonl", real)
+    write_records(outputs := folder / "outputs.jsonl", written)
+    (lexicon := folder / "lexicon.txt").write_text("computer\nradio station")
+    (vocabulary := folder / "vocabulary.json").write_text("{}")
+    fit_scale(make_counts(seed=7), CALIBRATION).scale.save(scale := folder / "scale.json")
+    passages, counts = folder / "passages.csv", folder / "counts.npy"
+
+    def work() -> None:
+        measure_passages(excerpts, [], [outputs], lexicon, vocabulary, "", small, folder, DEVICE, passages)
+        count_grammar(passages, Features(), folder, counts)
+        compare_systems(passages, counts, scale, 16, 2000, 0, folder)
+
+    return work
+
+
 def embeddings(folder: Path, times: int) -> Work:
     """Two books of 30,000 words."""
     books = (patchwork(30_000, n) for n in range(2 * times))
@@ -78,7 +116,7 @@ def embeddings(folder: Path, times: int) -> Work:
     return partial(store.embed, books, [500, 5000], Progress("embeddings", 2 * times, "texts"))
 
 
-STAGES = {stage.__name__: stage for stage in (novels, adapter, judge, best_of_16, perplexity, embeddings)}
+STAGES = {stage.__name__: stage for stage in (novels, adapter, judge, best_of_16, perplexity, evaluation, embeddings)}
 
 
 def _cost(name: str, workdir: Path, times: int) -> Cost:

@@ -1,6 +1,7 @@
 """From annotated tokens to feature counts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,19 +20,20 @@ _WORDS_AT_ONCE = 30_000
 def count_blocks(blocks: Sequence[Block], lists: FeatureLists, annotate: Annotator) -> NDArray[np.int32]:
     """Counts by block, voice (narration, speech) and column (alphabetic tokens, then `lists.names()`)."""
     batch_of = np.cumsum([block.words for block in blocks]) // _WORDS_AT_ONCE
-    width = 1 + len(lists.names())
-    counts = np.zeros(len(blocks) * 2 * width, np.int32)
-    for batch in np.unique(batch_of):
-        members = np.flatnonzero(batch_of == batch).tolist()
-        passages = [passage for index in members for passage in blocks[index].passages]
-        tokens = annotate([passage.text for passage in passages])
-        block = np.repeat(members, [len(blocks[index].passages) for index in members])[tokens.passage]
-        row = (2 * block + _in_speech(tokens, passages)) * width
-        column = 0
-        for index, size in _feature_indices(tokens, lists):
-            counts += np.bincount((row + column + index)[index >= 0], minlength=len(counts)).astype(np.int32)
-            column += size
-    return counts.reshape(len(blocks), 2, width)
+    counts = np.zeros((len(blocks), 2, 1 + len(lists.names())), np.int32)
+    for start, stop in pairwise([*np.unique(batch_of, return_index=True)[1], len(blocks)]):
+        _add_counts(counts[start:stop], blocks[start:stop], lists, annotate)
+    return counts
+
+
+def _add_counts(counts: NDArray[np.int32], blocks: Sequence[Block], lists: FeatureLists, annotate: Annotator) -> None:
+    passages = [passage for block in blocks for passage in block.passages]
+    tokens = annotate([passage.text for passage in passages])
+    owner = np.repeat(range(len(blocks)), [len(block.passages) for block in blocks])[tokens.passage]
+    row, column = (2 * owner + _in_speech(tokens, passages)) * counts.shape[2], 0
+    for index, size in _feature_indices(tokens, lists):
+        counts += np.bincount((row + column + index)[index >= 0], minlength=counts.size).reshape(counts.shape)
+        column += size
 
 
 def _feature_indices(tokens: Tokens, lists: FeatureLists) -> Iterator[tuple[NDArray[np.int64], int]]:
