@@ -18,8 +18,7 @@ MODEL = TransformersModel(name="modernising", backend="transformers", model="Hug
 SETTINGS = Modernising(retries=0)
 # Against one call at a time, and against a fixed batch.
 TARGETS = {"cpu": (10.0, 1.5), "cuda": (20.0, 2.0)}
-# Batching cannot make eight paragraphs ten times as fast.
-SIZES = {96: TARGETS[DEVICE], 8: (None, None)}
+SIZES = (96, 8)
 MAX_WORDS = 80
 
 Asked = list[tuple[Request, int]]
@@ -67,5 +66,5 @@ def compare(targets: list[Target], workdir: Path) -> list[Result]:
     }
     return [
         Result(f"modernising {len(targets)} on {DEVICE}, against {name}", ours, speed(batches), "tokens/s", target)
-        for (name, batches), target in zip(baselines.items(), SIZES[len(targets)], strict=True)
+        for (name, batches), target in zip(baselines.items(), TARGETS[DEVICE], strict=True)
     ]

@@ -15,14 +15,14 @@ from periodlab.measure.annotate import Annotator
 from periodlab.measure.method import read_lists
 from periodlab.measure.tally import count_blocks
 
-# Words, formats, and how many times faster than parsing the reading should be.
-CASES = [(5_000, (".txt",), 4.0), (150_000, FORMATS, 4.0), (1_500_000, (".txt",), None)]
+# Words, and formats.
+CASES = [(5_000, (".txt",)), (150_000, FORMATS), (1_500_000, (".txt",))]
 
 
 def run(workdir: Path) -> list[Result]:
     features, annotator = Features(), Annotator()
     results = []
-    for words, suffixes, target in CASES:
+    for words, suffixes in CASES:
         novel = invented_novel(words, seed=words)
         paths = [write_book(workdir / f"novel{suffix}", novel) for suffix in suffixes]
         sample, *others = (sample_file(path, features.sample) for path in paths)
@@ -33,7 +33,7 @@ def run(workdir: Path) -> list[Result]:
         for path in paths:
             reading = _seconds(partial(sample_file, path, features.sample))
             name = f"read {words:,} words of {path.suffix}, against parsing the sample"
-            results.append(Result(name, reading, parsing, "s", target))
+            results.append(Result(name, reading, parsing, "s", 4))
     return results
 
 
