@@ -8,6 +8,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging
 
+from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.adapter.facts.checker import Question, read_verdict
 from periodlab.adapter.facts.entailment import claims_between
@@ -29,6 +30,7 @@ EXACT = MODEL.model_copy(update={"precision": "fp32"})
 ENTAILMENT = Entailment(model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", precision="fp32")
 SETTINGS = Rewriting(facts=Facts(entailment=ENTAILMENT))
 INSTRUCTION = Instruction("Rewrite this passage in formal English. Keep all that it says, and add nothing.", "")
+TARGETS = {"cpu": 5.0, "cuda": 10.0}
 PASSAGES = [
     Passage("The ferry was late again, so we sat on the harbour wall and watched the gulls fight over our chips."),
     Passage(
@@ -45,15 +47,17 @@ class Plain:
     def __init__(self, gate: Gate) -> None:
         self.gate, self.question = gate, Question(SETTINGS.facts, MODEL)
         self.tokenizer = AutoTokenizer.from_pretrained(MODEL.model)
-        self.writer = AutoModelForCausalLM.from_pretrained(MODEL.model, dtype=torch.bfloat16)
-        self.exact = AutoModelForCausalLM.from_pretrained(MODEL.model, dtype=torch.float32)
+        self.writer = AutoModelForCausalLM.from_pretrained(MODEL.model, dtype=torch.bfloat16, device_map=DEVICE)
+        self.exact = AutoModelForCausalLM.from_pretrained(MODEL.model, dtype=torch.float32, device_map=DEVICE)
         name = SETTINGS.facts.entailment.model
         self.pair_tokenizer = AutoTokenizer.from_pretrained(name)
-        self.classifier = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+        self.classifier = AutoModelForSequenceClassification.from_pretrained(
+            name, dtype=torch.float32, device_map=DEVICE
+        )
 
     def generate(self, network: Any, messages: tuple[Message, ...], max_tokens: int, **sampling: Any) -> Completion:
         turns = [vars(message) for message in messages]
-        inputs = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
+        inputs = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt").to(DEVICE)
         size = inputs["input_ids"].shape[1]
         reply = network.generate(**inputs, max_new_tokens=max_tokens, **sampling)[0, size:]
         text = self.tokenizer.decode(reply, skip_special_tokens=True)
@@ -75,7 +79,7 @@ class Plain:
 
     @torch.inference_mode()
     def perplexity(self, text: str) -> float:
-        ids = torch.tensor([[self.tokenizer.bos_token_id, *self.tokenizer.encode(normalise(text))]])
+        ids = torch.tensor([[self.tokenizer.bos_token_id, *self.tokenizer.encode(normalise(text))]], device=DEVICE)
         return float(self.exact(ids, labels=ids).loss.exp())
 
     @torch.inference_mode()
@@ -83,7 +87,8 @@ class Plain:
         limits, label = SETTINGS.facts.entailment, self.classifier.config.label2id["entailment"]
         passes = [not self.gate.direct_fault(source, rewrite)]
         for claim in claims_between(source, rewrite):
-            logits = self.classifier(**self.pair_tokenizer(claim.premise, claim.text, return_tensors="pt")).logits
+            pair = self.pair_tokenizer(claim.premise, claim.text, return_tensors="pt").to(DEVICE)
+            logits = self.classifier(**pair).logits
             passes.append(
                 logits.float().softmax(-1)[0, label] >= (limits.supported if claim.of_rewrite else limits.covered)
             )
@@ -104,14 +109,14 @@ def run(workdir: Path) -> list[Result]:
     logging.disable_progress_bar()
     for model in (MODEL, SETTINGS.facts.entailment.weights):
         find_weights(model, workdir, download=True)
-    with Gate(SETTINGS.facts, EXACT, workdir, "cpu", Budget()) as gate:
+    with Gate(SETTINGS.facts, EXACT, workdir, DEVICE, Budget()) as gate:
         # Untimed, so that neither side pays for imports or for the first read of the weights.
         Plain(gate).choose(PASSAGES[0], [Candidate(PASSAGES[0].text)])
 
         started = time.perf_counter()
-        drawn = draw(PASSAGES, MODEL, INSTRUCTION.messages, SETTINGS, workdir, "cpu")
+        drawn = draw(PASSAGES, MODEL, INSTRUCTION.messages, SETTINGS, workdir, DEVICE)
         our_drawing = time.perf_counter() - started
-        choices = select(PASSAGES, drawn, Judge(EXACT, workdir).perplexities, gate)
+        choices = select(PASSAGES, drawn, Judge(EXACT, workdir, DEVICE).perplexities, gate)
         ours = time.perf_counter() - started
 
         torch.manual_seed(0)
@@ -128,6 +133,6 @@ def run(workdir: Path) -> list[Result]:
     if not any(choice.chosen for choice in choices):
         raise RuntimeError("no candidate survived, so the choices were not compared")
     return [
-        Result("best-of-16", ours, baseline, "s", 5),
+        Result("best-of-16", ours, baseline, "s", TARGETS[DEVICE]),
         Result("best-of-16: drawing alone", our_drawing, plain_drawing, "s", None),
     ]
