@@ -68,12 +68,12 @@ def generating(folder: Path, tokens: int) -> float:
 
 
 def training(folder: Path, tokens: int) -> float:
-    """Eight steps on pairs of that length, half of each being target, in NF4."""
+    """Eight steps in NF4 on the pairs that take most memory: of that length, and nearly all target."""
     settings, draw = Training(), random.Random(0)
-    halves = [tuple(draw.choices(range(2, 258), k=tokens // 2)) for _ in range(16 * settings.batch_size)]
-    pairs = [Example(prompt, (reply,)) for prompt, reply in zip(halves[::2], halves[1::2], strict=True)]
+    texts = [tuple(draw.choices(range(2, 258), k=tokens)) for _ in range(8 * settings.batch_size)]
+    pairs = [Example(text[:1], (text[1:],)) for text in texts]
     student = Student(load_base(_model(folder, "nf4"), "", DEVICE), settings)
-    return _rate(len(pairs) * (tokens // 2), lambda: fit(student, pairs, Likelihood(), folder / "state.pt", "training"))
+    return _rate(len(pairs) * tokens, lambda: fit(student, pairs, Likelihood(), folder / "state.pt", "training"))
 
 
 def scoring(folder: Path, tokens: int) -> float:
@@ -101,14 +101,16 @@ class Stage(NamedTuple):
     # In one reply, pair, passage or chunk; and roughly in all of the preset, at 1.3 tokens a word.
     tokens: int
     total: float
+    # The GPU memory that it must fit in, if any is promised.
+    budget_mb: float | None = None
 
 
 STAGES = (
     # 40 novels of 30,000 words; and 20, each with 59 summaries of 250.
     Stage("period", generating, "Qwen3-14B", 1300, 1.6e6),
     Stage("period", generating, "Llama-3.1-8B", 650, 1.2e6),
-    # Two adapters on 65,729 targets of 100 words. Pairs of the greatest length give the peak of memory.
-    Stage("adapter", training, "Qwen3-8B", Training().max_tokens, 17e6),
+    # Two adapters on 65,729 pairs, each a source and a target of 100 words.
+    Stage("adapter", training, "Qwen3-8B", Training().max_tokens, 34e6, 16_000),
     # 16 candidates of 100 words for 2,000 preferences, and for 600 inputs under each of four writers.
     Stage("adapter", generating, "Qwen3-8B", 130, 9e6),
     Stage("adapter", scoring, "GPT-NeoX 1.4B", 130, 9e6),
@@ -137,8 +139,9 @@ def run(workdir: Path) -> list[Result]:
         torch.cuda.reset_peak_memory_stats()
         rate = speed(stage, SHAPES[stage.shape], workdir / "model")
         name = f"{stage.preset} preset, {stage.measure.__name__} at {stage.shape} on {torch.cuda.get_device_name()}"
+        limit, target = (stage.budget_mb, 1) if stage.budget_mb else (capacity, None)
         results += [
             Result(f"{name}, at {rate:,.0f} tokens/s, against a day", stage.total / rate, 24 * 3600, "s", None),
-            Result(f"{name}, peak memory", torch.cuda.max_memory_reserved() / 10**6, capacity, "MB", None),
+            Result(f"{name}, peak memory", torch.cuda.max_memory_reserved() / 10**6, limit, "MB", target),
         ]
     return results
