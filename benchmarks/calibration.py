@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmarks.result import Result
-from benchmarks.synthetic import CONTROL, make_counts
-from periodlab.config.calibration import Calibration, Side, Variant
+from benchmarks.synthetic import CALIBRATION, CONTROL, make_counts
+from periodlab.config.calibration import Side, Variant
 from periodlab.counts import write_counts
 from periodlab.layout import PACKAGE
 from periodlab.stats.arrays import Floats
@@ -21,7 +21,6 @@ from periodlab.stats.calibrate import fit_scale
 from periodlab.stats.sensitivity import Refits, refits, resample_authors
 from periodlab.tables import read_table
 
-CALIBRATION = Calibration(period=Side(groups=["c19"]), modern=Side(groups=["contemporary"]))
 _GRID = [
     (Side(groups=["c19"], years=years), Side(groups=groups))
     for years in (None, (1837, 1900))

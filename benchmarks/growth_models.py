@@ -10,12 +10,11 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import embedding, generation, rewriting, training
-from benchmarks.calibration import CALIBRATION
 from benchmarks.device import DEVICE
 from benchmarks.novel_writing import plan_novels, through_client
 from benchmarks.patchwork import patchwork
 from benchmarks.result import Result, tenfold
-from benchmarks.synthetic import make_counts
+from benchmarks.synthetic import CALIBRATION, make_counts
 from benchmarks.timing import Cost, time_command
 from periodlab.adapter.evaluation.grammar import count_grammar
 from periodlab.adapter.evaluation.measures import measure_passages

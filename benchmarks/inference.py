@@ -19,8 +19,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmarks.result import Result
-from benchmarks.synthetic import CONTROL, make_counts
-from periodlab.config.calibration import Calibration, Side, Variant
+from benchmarks.synthetic import CALIBRATION, CONTROL, make_counts
+from periodlab.config.calibration import Side, Variant
 from periodlab.config.inference import Inference
 from periodlab.counts import Counts, write_counts
 from periodlab.layout import PACKAGE
@@ -41,7 +41,6 @@ BUDGET = 16.0
 SETTINGS = Inference()
 # The scikit-learn loop runs this share of the resamples, and its time is scaled up.
 LOOP_SHARE = 50
-CALIBRATION = Calibration(period=Side(groups=["c19"]), modern=Side(groups=["contemporary"]))
 
 
 def paper_variants() -> list[Variant]:

@@ -1,13 +1,13 @@
 """Runs one benchmark, and replaces its rows in the table."""
 
-import csv
 import importlib
 import sys
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from periodlab.tables import write_rows
+from periodlab.tables import read_cells, write_rows
 
 COLUMNS = ("name", "ours", "baseline", "unit", "ratio", "target", "benchmark")
 
@@ -15,8 +15,8 @@ COLUMNS = ("name", "ours", "baseline", "unit", "ratio", "target", "benchmark")
 def record(name: str, table: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         results = importlib.import_module(f"benchmarks.{name}").run(Path(folder))
-    earlier = csv.DictReader(table.read_text().splitlines() if table.exists() else [])
-    rows = [row for row in earlier if row["benchmark"] != name]
+    earlier = read_cells(table) if table.exists() else []
+    rows: list[dict[str, Any]] = [row for row in earlier if row["benchmark"] != name]
     for result in results:
         print(f"  {result}", flush=True)
         rows.append(asdict(result) | {"ratio": round(result.ratio, 3), "benchmark": name})

@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from periodlab.config.calibration import Calibration, Side
 from periodlab.counts import Counts
 
 CONTROL, TREATED = "plain", "period"
+CALIBRATION = Calibration(period=Side(groups=["c19"]), modern=Side(groups=["contemporary"]))
 BLOCK_TOKENS = 250
 # Texts, authors, truth, first year, last year.
 Group = tuple[int, int, float, int, int]

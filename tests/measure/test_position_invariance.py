@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.books import FORMATS, write_book
 from benchmarks.real_novels import book
-from periodlab.config.calibration import Calibration
+from benchmarks.synthetic import CALIBRATION
 from periodlab.config.features import Sample
 from periodlab.corpus.sample import sample_file
 from periodlab.counts import read_counts
@@ -52,8 +52,7 @@ def clean(folder, counts_of):
 
 @pytest.fixture(scope="module")
 def scale():
-    sides = Calibration(period={"groups": ["c19"]}, modern={"groups": ["contemporary"]})
-    return fit_scale(read_counts(RESOURCES / "reference/counts.parquet"), sides).scale
+    return fit_scale(read_counts(RESOURCES / "reference/counts.parquet"), CALIBRATION).scale
 
 
 def test_encoding_line_ending_and_wrapping_change_no_count(folder, text, counts_of, clean):

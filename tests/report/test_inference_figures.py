@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from benchmarks.inference import CALIBRATION, prepare
-from benchmarks.synthetic import CONTROL, make_counts
+from benchmarks.inference import prepare
+from benchmarks.synthetic import CALIBRATION, CONTROL, make_counts
 from periodlab.config.calibration import Variant
 from periodlab.config.inference import Inference
 from periodlab.report import inference_figures as figures

@@ -9,8 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks.error_rates import Study
-from benchmarks.inference import CALIBRATION
-from benchmarks.synthetic import CONTROL, make_counts
+from benchmarks.synthetic import CALIBRATION, CONTROL, make_counts
 from periodlab.config.inference import Inference
 from periodlab.stats.contrasts import find_contrasts
 from periodlab.stats.markers import alignment, marker_tables

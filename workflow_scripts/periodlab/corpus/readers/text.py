@@ -27,7 +27,8 @@ def decode(data: bytes, probes: int = 5) -> str:
     opening = text[:10_000]
     if match is None or opening.startswith(("%PDF", "{\\rtf")) or len(CONTROL.findall(opening)) > len(opening) / 50:
         raise Excluded("binary: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 text, EPUB or docx")
-    if any(letter in text for letter in "€ÕÓ") and sum(map(text.count, GARBLED)) > len(text) / 10_000:
+    # One rare letter is far quicker to look for than a whole mark.
+    if sum(text.count(mark) for mark in GARBLED if max(mark) in text) > len(text) / 10_000:
         raise Excluded("unreadable: its quotes are garbled by Mac Roman or a mix of encodings; save it again as UTF-8")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
