@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from periodlab.front.envs import interpreter
+from periodlab.cli.envs import interpreter
 
 # These time library calls, so they run in the env, and on the BLAS, that users' jobs have.
 _ENVS = {"reading": "nlp", "inference": "stats", "calibration": "stats"}

@@ -12,14 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmarks.result import Result
-from benchmarks.synthetic import CALIBRATION, CONTROL, make_counts
 from periodlab.config.calibration import Side, Variant
-from periodlab.counts import write_counts
+from periodlab.core.tables import read_table
+from periodlab.grammar.calibration.calibrate import fit_scale
+from periodlab.grammar.counts import write_counts
 from periodlab.layout import PACKAGE
 from periodlab.stats.arrays import Floats
-from periodlab.stats.calibrate import fit_scale
-from periodlab.stats.sensitivity import Refits, refits, resample_authors
-from periodlab.tables import read_table
+from periodlab.studies.period.compare.sensitivity import Refits, refits, resample_authors
+from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
 _GRID = [
     (Side(groups=["c19"], years=years), Side(groups=groups))
@@ -51,14 +51,14 @@ def _jobs(folder: Path, times: int) -> float:
     common = ["--counts", "counts.parquet", "--calibration", CALIBRATION.model_dump_json()]
     tables = ["--variants", f"[{','.join(variant.model_dump_json() for variant in VARIANTS)}]", "--tables", "."]
     jobs = {
-        "calibrate": ["--scale", "scale.json"],
-        "place": tables,
-        "checks": [*tables, "--control", CONTROL, "--inference", "{}", "--threads", "2"],
+        "grammar.calibration.calibrate": ["--scale", "scale.json"],
+        "studies.period.compare.place": tables,
+        "studies.period.compare.check_scale": [*tables, "--control", CONTROL, "--inference", "{}", "--threads", "2"],
     }
     environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
     start = time.perf_counter()
     for job, options in jobs.items():
-        command = [sys.executable, "-m", f"periodlab.stats.{job}", *common, *options]
+        command = [sys.executable, "-m", f"periodlab.{job}", *common, *options]
         subprocess.run(command, cwd=folder, env=environment, check=True)
     seconds = time.perf_counter() - start
     assert read_table(folder / "calibration.csv")["auc"].notna().all(), "a variant was not fitted"

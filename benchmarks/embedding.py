@@ -12,10 +12,10 @@ import numpy as np
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.config.simulation import Embedding
+from periodlab.core.progress import Progress
 from periodlab.layout import RESOURCES
-from periodlab.measure.embed import EmbeddingStore, load_entry
-from periodlab.measure.embedding_model import embedding_folder
-from periodlab.progress import Progress
+from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore, load_entry
+from periodlab.studies.simulation.embed.fetch_weights import embedding_folder
 
 SETTINGS = Embedding(model="sentence-transformers/all-MiniLM-L6-v2", prefix="{instruction} ")
 # Texts and words in each, on a CPU. A GPU gets ten times the texts.

@@ -15,14 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.result import Result
 from periodlab.config.inference import Inference
+from periodlab.core.tables import Row
 from periodlab.stats.arrays import Floats
-from periodlab.stats.contrasts import find_contrasts
-from periodlab.stats.effects import across_workflows, effects
 from periodlab.stats.logistic import fit_logistic
-from periodlab.stats.markers import alignment
-from periodlab.stats.regression import regression
-from periodlab.stats.transfer import transfer_from
-from periodlab.tables import Row
+from periodlab.studies.period.compare.contrasts import find_contrasts
+from periodlab.studies.period.compare.cross_workflow import transfer_from
+from periodlab.studies.period.compare.effects import across_workflows, effects
+from periodlab.studies.period.compare.markers import alignment
+from periodlab.studies.period.compare.regression import regression
 
 CONTROL, TREATED = "plain", "period"
 ALPHA = 0.05

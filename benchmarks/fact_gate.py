@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.result import Result
-from periodlab.adapter.facts.audit import examine, rejected
-from periodlab.adapter.facts.gate import Gate
-from periodlab.adapter.facts.labelled import read_pairs
 from periodlab.config.models import Budget, TransformersModel
 from periodlab.config.rewriting import Facts
+from periodlab.studies.adapter.facts.audit import examine, rejected
+from periodlab.studies.adapter.facts.gate import Gate
+from periodlab.studies.adapter.facts.labelled import read_pairs
 
 CHECKER = TransformersModel(name="checker", backend="transformers", model="HuggingFaceTB/SmolLM2-360M-Instruct")
 MIN_REJECTED, MIN_KEPT = 95, 75

@@ -12,15 +12,15 @@ from pathlib import Path
 import numpy as np
 import spacy
 
-from benchmarks import plain_features
-from benchmarks.real_novels import novels
 from benchmarks.result import Result
 from benchmarks.timing import RUN, time_command
+from periodlab.cli.envs import interpreter
 from periodlab.config.features import Sample
 from periodlab.corpus.sample import sample_file
-from periodlab.counts import read_counts
-from periodlab.front.envs import interpreter
-from periodlab.measure.annotate import Annotator
+from periodlab.grammar.counts import read_counts
+from periodlab.grammar.parsing.annotate import Annotator
+from tests.fixtures import plain_features
+from tests.fixtures.real_novels import novels
 
 _CONFIG = """
 corpora: [{name: reference, counts: resources/reference}, {name: books, folder: books}]

@@ -16,17 +16,17 @@ from transformers import AutoConfig
 
 from benchmarks.device import DEVICE
 from benchmarks.novel_writing import plan_novels, through_client
-from benchmarks.random_model import save_random_model
 from benchmarks.result import Result
-from periodlab.adapter.training.base import load_base
-from periodlab.adapter.training.examples import Example
-from periodlab.adapter.training.fit import fit
-from periodlab.adapter.training.objectives import Likelihood
-from periodlab.adapter.training.student import Student
 from periodlab.config.adapter import Training
 from periodlab.config.models import TransformersModel
-from periodlab.measure.embedder import Embedder
-from periodlab.measure.likelihood import load_scorer
+from periodlab.llm.local.likelihood import load_scorer
+from periodlab.studies.adapter.training.base_model import load_base
+from periodlab.studies.adapter.training.examples import Example
+from periodlab.studies.adapter.training.fit import fit
+from periodlab.studies.adapter.training.objectives import Likelihood
+from periodlab.studies.adapter.training.student import Student
+from periodlab.studies.simulation.embed.chunk_model import Embedder
+from tests.fixtures.random_model import save_random_model
 
 
 def _shape(kind: str, vocabulary: int, width: int, inner: int, layers: int, **others: Any) -> dict[str, Any]:

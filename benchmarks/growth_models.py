@@ -14,25 +14,25 @@ from benchmarks.device import DEVICE
 from benchmarks.novel_writing import plan_novels, through_client
 from benchmarks.patchwork import patchwork
 from benchmarks.result import Result, tenfold
-from benchmarks.synthetic import CALIBRATION, make_counts
 from benchmarks.timing import Cost, time_command
-from periodlab.adapter.evaluation.grammar import count_grammar
-from periodlab.adapter.evaluation.measures import measure_passages
-from periodlab.adapter.evaluation.records import NAIVE, Excerpt, Output, system_name
-from periodlab.adapter.judge.train import train_judge
-from periodlab.adapter.records import Pair, Target, write_records
-from periodlab.adapter.rewriting.candidates import Passage
-from periodlab.adapter.rewriting.rewriter import Rewriter
-from periodlab.adapter.training.train import train
 from periodlab.config.adapter import Training
 from periodlab.config.evaluation import SmallJudge
 from periodlab.config.features import Features
 from periodlab.config.models import Budget, TransformersModel
-from periodlab.measure.embed import EmbeddingStore
-from periodlab.measure.perplexity import Judge
-from periodlab.progress import Progress
-from periodlab.stats.calibrate import fit_scale
-from periodlab.stats.systems import compare_systems
+from periodlab.core.progress import Progress
+from periodlab.grammar.calibration.calibrate import fit_scale
+from periodlab.llm.perplexity import Judge
+from periodlab.studies.adapter.evaluation.compare_systems import compare_systems
+from periodlab.studies.adapter.evaluation.count_passages import count_grammar
+from periodlab.studies.adapter.evaluation.excerpts import NAIVE, Excerpt, Output, system_name
+from periodlab.studies.adapter.evaluation.measure_passages import measure_passages
+from periodlab.studies.adapter.records import Pair, Target, write_records
+from periodlab.studies.adapter.rewriting.candidates import Passage
+from periodlab.studies.adapter.rewriting.rewriter import Rewriter
+from periodlab.studies.adapter.training.train_adapter import train
+from periodlab.studies.adapter.training.train_judge import train_judge
+from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
+from tests.fixtures.synthetic import CALIBRATION, make_counts
 
 # Half of what these rules ask a cluster for.
 CAP_MB = 8000

@@ -14,7 +14,7 @@ def _costs(folder: Path, times: int) -> dict[str, Cost]:
     tables = similarity(folder, times, CAP_MB)
     shards = map(str, sorted(folder.glob("*.npz")))
     files = {"texts": folder / "texts.csv", "table": folder / "projection.csv"}
-    projection = job("umap", "stats.projection", ["--vectors", *shards], files, CAP_MB)
+    projection = job("umap", "studies.simulation.compare.projection", ["--vectors", *shards], files, CAP_MB)
     return {"similarity tables": tables, "UMAP": projection, "word counts": words(folder / "words", 30 * times, CAP_MB)}
 
 

@@ -19,21 +19,21 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmarks.result import Result
-from benchmarks.synthetic import CALIBRATION, CONTROL, make_counts
 from periodlab.config.calibration import Side, Variant
 from periodlab.config.inference import Inference
-from periodlab.counts import Counts, write_counts
+from periodlab.core.tables import Row
+from periodlab.grammar.calibration.sides import choose_sides
+from periodlab.grammar.counts import Counts, write_counts
 from periodlab.layout import PACKAGE
 from periodlab.stats.arrays import Flags, Floats, Indices
-from periodlab.stats.comparisons import Scores
-from periodlab.stats.contrasts import Contrast, find_contrasts
 from periodlab.stats.effect_sizes import hedges_g
-from periodlab.stats.effects import effects
-from periodlab.stats.markers import alignment, stable_markers
-from periodlab.stats.place import place
-from periodlab.stats.sides import choose_sides
-from periodlab.stats.transfer import METRICS, transfer_from
-from periodlab.tables import Row
+from periodlab.studies.period.compare.compare_conditions import Scores
+from periodlab.studies.period.compare.contrasts import Contrast, find_contrasts
+from periodlab.studies.period.compare.cross_workflow import METRICS, transfer_from
+from periodlab.studies.period.compare.effects import effects
+from periodlab.studies.period.compare.markers import alignment, stable_markers
+from periodlab.studies.period.compare.place import place
+from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
 Value = TypeVar("Value")
 
@@ -76,11 +76,11 @@ def run_jobs(folder: Path, settings: Inference, threads: int, **environment: str
     common = ["--tables", str(folder), "--control", CONTROL, "--settings", settings.model_dump_json()]
     counts = ["--counts", str(folder / "counts.parquet")]
     for module, inputs in {
-        "comparisons": ["--scores", str(folder / "variant_scores.parquet")],
-        "transfer": counts,
+        "compare_conditions": ["--scores", str(folder / "variant_scores.parquet")],
+        "cross_workflow": counts,
         "markers": [*counts, "--calibration", CALIBRATION.model_dump_json()],
     }.items():
-        command = [sys.executable, "-W", "error", "-m", f"periodlab.stats.{module}", *inputs, *common]
+        command = [sys.executable, "-W", "error", "-m", f"periodlab.studies.period.compare.{module}", *inputs, *common]
         env = os.environ | {"PYTHONPATH": str(PACKAGE.parent)} | environment
         subprocess.run([*command, "--threads", str(threads)], check=True, env=env)
 

@@ -7,12 +7,12 @@ from benchmarks.device import DEVICE
 from benchmarks.novel_writing import PlainGenerate
 from benchmarks.result import Result
 from benchmarks.training import real_pairs
-from periodlab.adapter.pairs.moderniser import Moderniser, list_tasks
-from periodlab.adapter.records import Target
 from periodlab.config.adapter import Modernising
 from periodlab.config.models import TransformersModel
 from periodlab.llm.client import Client
 from periodlab.llm.request import Conversation, Message, Request
+from periodlab.studies.adapter.pairs.moderniser import Moderniser, list_tasks
+from periodlab.studies.adapter.records import Target
 
 MODEL = TransformersModel(name="modernising", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct")
 SETTINGS = Modernising(retries=0)

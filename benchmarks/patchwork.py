@@ -4,7 +4,7 @@ import random
 import re
 from functools import cache
 
-from benchmarks.real_novels import book
+from tests.fixtures.real_novels import book
 
 _RUN_WORDS = 4
 

@@ -15,10 +15,10 @@ from transformers.utils import logging
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.config.models import TransformersModel
-from periodlab.corpus.normalise import normalise
+from periodlab.corpus.text.normalise import normalise
 from periodlab.layout import RESOURCES
 from periodlab.llm.local.loading import precision_options
-from periodlab.measure.perplexity import Judge
+from periodlab.llm.perplexity import Judge
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TARGETS = {"cpu": 1.0, "cuda": 5.0}

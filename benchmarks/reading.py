@@ -7,13 +7,13 @@ from timeit import repeat
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.books import FORMATS, invented_novel, write_book
 from benchmarks.result import Result
 from periodlab.config.features import Features
 from periodlab.corpus.sample import sample_file
-from periodlab.measure.annotate import Annotator
-from periodlab.measure.method import read_lists
-from periodlab.measure.tally import count_blocks
+from periodlab.grammar.features import count_blocks
+from periodlab.grammar.method import read_lists
+from periodlab.grammar.parsing.annotate import Annotator
+from tests.fixtures.books import FORMATS, invented_novel, write_book
 
 # Words, and formats.
 CASES = [(5_000, (".txt",)), (150_000, FORMATS), (1_500_000, (".txt",))]

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from periodlab.tables import read_cells, write_rows
+from periodlab.core.tables import read_cells, write_rows
 
 COLUMNS = ("name", "ours", "baseline", "unit", "ratio", "target", "benchmark")
 

@@ -10,18 +10,18 @@ from transformers.utils import logging
 
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
-from periodlab.adapter.facts.checker import Question, read_verdict
-from periodlab.adapter.facts.entailment import claims_between
-from periodlab.adapter.facts.gate import Gate
-from periodlab.adapter.instructions import Instruction
-from periodlab.adapter.rewriting.candidates import Candidate, Passage, candidate_of, draw, token_cap
-from periodlab.adapter.rewriting.selector import select
 from periodlab.config.models import Budget, TransformersModel
 from periodlab.config.rewriting import Entailment, Facts, Rewriting
-from periodlab.corpus.normalise import normalise
+from periodlab.corpus.text.normalise import normalise
+from periodlab.llm.perplexity import Judge
 from periodlab.llm.request import Completion, Message
 from periodlab.llm.weights import find_weights
-from periodlab.measure.perplexity import Judge
+from periodlab.studies.adapter.facts.checker import Question, read_verdict
+from periodlab.studies.adapter.facts.entailment import claims_between
+from periodlab.studies.adapter.facts.gate import Gate
+from periodlab.studies.adapter.instructions import Instruction
+from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage, candidate_of, draw, token_cap
+from periodlab.studies.adapter.rewriting.selector import select
 
 # One small model writes, judges and checks on both sides, so that a run takes a few minutes on two cores.
 # It judges and checks in fp32, since rounding in bf16 can settle a near tie either way.

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.synthetic import CONTROL, make_counts
 from periodlab.config.calibration import Calibration, Side
 from periodlab.config.inference import Inference
-from periodlab.counts import Counts, read_counts
-from periodlab.errors import UserError
-from periodlab.job import run_job
-from periodlab.stats.calibrate import fit_scale
+from periodlab.core.errors import UserError
+from periodlab.core.job import run_job
+from periodlab.grammar.calibration.calibrate import fit_scale
+from periodlab.grammar.counts import Counts, read_counts
 from periodlab.stats.populations import under_study
-from periodlab.stats.sensitivity import author_bootstrap, refits
+from periodlab.studies.period.compare.sensitivity import author_bootstrap, refits
+from tests.fixtures.synthetic import CONTROL, make_counts
 
 _EXCERPT_BLOCKS = (2, 5, 10, 20, 40, 80)
 _DRAWS = 40

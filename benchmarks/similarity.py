@@ -9,12 +9,11 @@ import numpy as np
 
 from benchmarks.result import Result
 from benchmarks.timing import Cost, time_command
-from periodlab.corpus.manifest import write_manifest
-from periodlab.corpus.text import NO_FILE, Text
-from periodlab.front.envs import interpreter
+from periodlab.cli.envs import interpreter
+from periodlab.core.tables import read_table, write_rows
+from periodlab.corpus.manifest import NO_FILE, Text, write_manifest
 from periodlab.layout import import_path
-from periodlab.measure.vectors import write_vectors
-from periodlab.tables import read_table, write_rows
+from periodlab.studies.simulation.embed.vectors import write_vectors
 
 DIMENSIONS = 4096
 BUDGET_SECONDS, BUDGET_MB = 20, 2000
@@ -60,7 +59,13 @@ def similarity(folder: Path, scale: int, cap_mb: int | None = None) -> Cost:
         part = texts[index :: len(shards)]
         write_vectors(shard, [text.id for text in part], map(entry, part), lengths)
     files = {"texts": folder / "texts.csv", "biographies": folder / "biographies.csv", "folder": folder}
-    cost = job("stats", "stats.compare_similarity", ["--settings={}", "--vectors", *map(str, shards)], files, cap_mb)
+    cost = job(
+        "stats",
+        "studies.simulation.compare.compare_similarity",
+        ["--settings={}", "--vectors", *map(str, shards)],
+        files,
+        cap_mb,
+    )
 
     pairs = (np.array(prize) @ np.array(prize).T)[np.triu_indices(len(prize), 1)]
     row = read_table(folder / "similarity.csv").query("first == second == 'human: PW'").iloc[0]
@@ -85,8 +90,16 @@ def words(folder: Path, millions: int, cap_mb: int | None = None) -> Cost:
     write_manifest(folder / "books.csv", texts)
     files = {"counts": folder / "counts.bin", "texts": folder / "texts.csv"}
     extra = {"manifests": folder / "books.csv", "excluded": folder / "excluded.csv"}
-    counting = job("nlp", "measure.words", ["--min-words=200", "--threads=2"], files | extra, cap_mb)
-    scoring = job("stats", "stats.lexical", ["--settings={}"], files | {"table": folder / "lexical.csv"}, cap_mb)
+    counting = job(
+        "nlp", "studies.simulation.compare.count_words", ["--min-words=200", "--threads=2"], files | extra, cap_mb
+    )
+    scoring = job(
+        "stats",
+        "studies.simulation.compare.compare_words",
+        ["--settings={}"],
+        files | {"table": folder / "lexical.csv"},
+        cap_mb,
+    )
     row = read_table(folder / "lexical.csv").query("genre == 'PW' and word == 'the'").iloc[0]
     assert row["human_count"] + row["model_count"] == uses
     # Two workers run beside the counting job, and none of the three is larger than the peak.

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.result import Result
 from periodlab.stats.arrays import Indices
-from periodlab.stats.similarity import Similarities
-from periodlab.stats.text_groups import Group
+from periodlab.studies.simulation.compare.similarity import Similarities
+from periodlab.studies.simulation.compare.text_groups import Group
 
 # The unit of each text in the first group and in the second.
 Scene = Callable[[np.random.Generator], tuple[Indices, Indices]]

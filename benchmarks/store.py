@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.result import Result
 from periodlab.config.models import Sampling, TransformersModel
-from periodlab.files import digest
+from periodlab.core.files import digest
 from periodlab.llm.client import Client
 from periodlab.llm.keys import identify, request_key, request_settings
 from periodlab.llm.request import Completion, Message, Request

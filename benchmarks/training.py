@@ -16,23 +16,23 @@ from transformers import AutoModelForCausalLM, DataCollatorForSeq2Seq, PrinterCa
 
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
-from periodlab.adapter.instructions import read_instruction
-from periodlab.adapter.pairs.partition import make_partition
-from periodlab.adapter.pairs.targets import draw_targets
-from periodlab.adapter.records import Pair, Target, read_records
-from periodlab.adapter.training.base import load_base
-from periodlab.adapter.training.descent import rate_share
-from periodlab.adapter.training.examples import Example, encode
-from periodlab.adapter.training.fit import batches, fit
-from periodlab.adapter.training.lessons import lessons_from
-from periodlab.adapter.training.objectives import Likelihood
-from periodlab.adapter.training.student import Student
 from periodlab.config.adapter import Books, Instructions, Targets, Training
 from periodlab.config.calibration import Side
 from periodlab.config.corpora import Corpus
 from periodlab.config.models import Device, TransformersModel
 from periodlab.llm.local.chat import Chat
 from periodlab.llm.local.loading import load_tokenizer, precision_options
+from periodlab.studies.adapter.instructions import read_instruction
+from periodlab.studies.adapter.pairs.partition import make_partition
+from periodlab.studies.adapter.pairs.targets import draw_targets
+from periodlab.studies.adapter.records import Pair, Target, read_records
+from periodlab.studies.adapter.training.base_model import load_base
+from periodlab.studies.adapter.training.descent import rate_share
+from periodlab.studies.adapter.training.examples import Example, encode
+from periodlab.studies.adapter.training.fit import batches, fit
+from periodlab.studies.adapter.training.lessons import lessons_from
+from periodlab.studies.adapter.training.objectives import Likelihood
+from periodlab.studies.adapter.training.student import Student
 
 MODEL = TransformersModel(
     name="smol135", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct", precision="nf4"

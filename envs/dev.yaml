@@ -32,6 +32,7 @@ dependencies:
       - gguf==0.19.0
       - huggingface-hub==2.9.0
       - hypothesis==6.179.0
+      - import-linter==2.18
       - indexed-bzip2==2.1.0
       - lxml-stubs==0.5.1
       - mypy==2.5.0

@@ -4,13 +4,13 @@ from pathlib import Path
 # For a checkout. An installed periodlab is on the path already.
 sys.path.insert(0, str(Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parent / "workflow_scripts"))
 
-from periodlab.errors import checked
+from periodlab.core.errors import checked
 from periodlab.layout import locate
-from periodlab.workflow.cluster import on_cluster
-from periodlab.workflow.commands import job, python
-from periodlab.workflow.needs import require_stated_device
-from periodlab.workflow.outputs import figures, provenance, tables, where_to_look
-from periodlab.workflow.start import start
+from periodlab.cli.workflow.cluster import on_cluster
+from periodlab.cli.workflow.commands import job, python
+from periodlab.cli.workflow.needs import require_stated_device
+from periodlab.cli.workflow.outputs import figures, provenance, tables, where_to_look
+from periodlab.cli.workflow.start import start
 
 plan = checked(start, workflow, config, logger)
 study = plan.study

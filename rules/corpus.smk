@@ -1,4 +1,4 @@
-from periodlab.corpus.sources import input_files
+from periodlab.corpus.listing.sources import input_files
 
 
 rule collect_corpus:
@@ -21,7 +21,7 @@ rule collect_corpus:
         gpu=0,
     params:
         python=python,
-        job=job("corpus.collect", corpus=lambda wildcards: plan.corpora[wildcards.name], store=study.store),
+        job=job("corpus.fetch.collect", corpus=lambda wildcards: plan.corpora[wildcards.name], store=study.store),
         # A stray file in a folder is no input, but is listed among the texts left out.
         listing=lambda wildcards: plan.listing_digest(wildcards.name),
     shell:

@@ -20,7 +20,7 @@ rule pack_deposit:
         gpu=0,
     params:
         python=python,
-        job=job("provenance.deposit", finished=lambda wildcards: coverage.covered()),
+        job=job("studies.publication.deposit", finished=lambda wildcards: coverage.covered()),
     shell:
         "{params.python} {params.job} --config {input.config:q} --report {input.report:q} --counts {input.counts:q}"
         " --archive {output:q} 2> {log:q}"

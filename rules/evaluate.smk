@@ -1,4 +1,4 @@
-from periodlab.workflow.evaluation import plan_evaluation
+from periodlab.cli.workflow.evaluation import plan_evaluation
 
 evaluation = checked(plan_evaluation, rewriting)
 
@@ -27,7 +27,10 @@ rule train_judge:
     params:
         python=python,
         job=job(
-            "adapter.judge.train", settings=evaluation.settings.judge.training, store=study.store, device=plan.device
+            "studies.adapter.training.train_judge",
+            settings=evaluation.settings.judge.training,
+            store=study.store,
+            device=plan.device,
         ),
     shell:
         "{params.python} {params.job} --targets {input:q} --folder {output.folder:q} --losses {output.losses:q} 2> {log:q}"
@@ -45,7 +48,7 @@ use rule collect_corpus as collect_inputs with:
     threads: 1
     params:
         python=python,
-        job=job("corpus.collect", corpus=lambda wildcards: evaluation.corpora[wildcards.name], store=study.store),
+        job=job("corpus.fetch.collect", corpus=lambda wildcards: evaluation.corpora[wildcards.name], store=study.store),
         listing=lambda wildcards: evaluation.listings[wildcards.name],
 
 
@@ -67,7 +70,7 @@ rule count_vocabulary:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.evaluation.vocabulary"),
+        job=job("studies.adapter.evaluation.vocabulary"),
     shell:
         "{params.python} {params.job} --partition {input:q} --vocabulary {output:q} 2> {log:q}"
 
@@ -96,7 +99,7 @@ rule draw_inputs:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.evaluation.inputs", settings=evaluation.settings.inputs),
+        job=job("studies.adapter.evaluation.draw_inputs", settings=evaluation.settings.inputs),
     shell:
         "{params.python} {params.job} --manifests {input.manifests:q} --partition {input.partition:q}"
         " --targets {input.targets:q} --vocabulary {input.vocabulary:q} --anachronisms {input.anachronisms:q}"
@@ -126,7 +129,7 @@ rule rewrite_inputs:
     params:
         python=python,
         job=job(
-            "adapter.evaluation.systems",
+            "studies.adapter.evaluation.rewrite_inputs",
             rewriter=lambda wildcards: evaluation.rewriters[wildcards.name],
             heading=evaluation.heading,
             headed=lambda wildcards: evaluation.settings.headed * (wildcards.name == "main"),
@@ -160,7 +163,7 @@ rule measure_passages:
     params:
         python=python,
         job=job(
-            "adapter.evaluation.measures",
+            "studies.adapter.evaluation.measure_passages",
             heading=evaluation.heading,
             judge=evaluation.judge.model,
             store=study.store,
@@ -190,7 +193,7 @@ rule count_passages:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.evaluation.grammar", features=study.features, store=study.store),
+        job=job("studies.adapter.evaluation.count_passages", features=study.features, store=study.store),
     shell:
         "{params.python} {params.job} --passages {input.passages:q} --counts {output:q} 2> {log:q}"
 
@@ -218,7 +221,7 @@ rule calibrate_apart:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.evaluation.calibration", calibration=study.period.calibration),
+        job=job("studies.adapter.evaluation.calibrate_apart", calibration=study.period.calibration),
     shell:
         "{params.python} {params.job} --counts {input.counts:q} --partition {input.partition:q} --scale {output.scale:q}"
         " --kept {output.kept:q} --left-out {output.left_out:q} 2> {log:q}"
@@ -245,7 +248,7 @@ rule compare_systems:
     params:
         python=python,
         job=job(
-            "stats.systems",
+            "studies.adapter.evaluation.compare_systems",
             k=rewriting.settings.candidates,
             resamples=evaluation.settings.resamples,
             seed=evaluation.settings.seed,
@@ -276,7 +279,7 @@ rule draw_evaluation:
         gpu=0,
     params:
         python=python,
-        job=job("report.adapter_figures", tables=ADAPTER, figures=f"{ADAPTER}/figures"),
+        job=job("studies.adapter.figures.plot_evaluation", tables=ADAPTER, figures=f"{ADAPTER}/figures"),
     shell:
         "{params.python} {params.job} 2> {log:q}"
 

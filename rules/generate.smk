@@ -21,7 +21,9 @@ rule forecast_novels:
         gpu=0,
     params:
         python=python,
-        job=job("generate.estimate", assignments=list(plan.assignments.values()), store=study.store),
+        job=job(
+            "studies.period.generate.forecast_novels", assignments=list(plan.assignments.values()), store=study.store
+        ),
     shell:
         "{params.python} {params.job} --forecasts {output:q} 2> {log:q}"
 
@@ -50,7 +52,7 @@ rule write_novels:
     params:
         python=python,
         job=job(
-            "generate.write",
+            "studies.period.generate.write_novels",
             assignment=lambda wildcards: plan.assignments[wildcards.name],
             store=study.store,
             device=plan.device,
@@ -84,7 +86,7 @@ rule publish_novels:
         gpu=0,
     params:
         python=python,
-        job=job("generate.publish"),
+        job=job("studies.period.generate.publish"),
     shell:
         "{params.python} {params.job} --novels {input:q} --texts {output.texts:q} --manifest {output.manifest:q}"
         " --quality {output.quality:q} 2> {log:q}"
@@ -110,7 +112,7 @@ rule summarise_quality:
         gpu=0,
     params:
         python=python,
-        job=job("generate.summary"),
+        job=job("studies.period.generate.summarise_quality"),
     shell:
         "{params.python} {params.job} --quality {input:q} --table {output.table:q}"
         " --by-condition {output.by_condition:q} 2> {log:q}"

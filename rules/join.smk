@@ -27,7 +27,7 @@ use rule merge_counts as merge_rewritten with:
         f"{USAGE}/merge_rewritten.tsv"
     params:
         python=python,
-        job=job("measure.merge", stored=[], features=study.features, preferred=[]),
+        job=job("grammar.merge", stored=[], features=study.features, preferred=[]),
 
 
 rule join_studies:
@@ -52,7 +52,7 @@ rule join_studies:
     params:
         python=python,
         job=job(
-            "stats.joined",
+            "studies.adapter.evaluation.join_studies",
             calibration=study.period.calibration,
             condition=evaluation.settings.join.condition,
             control=study.period.control,
@@ -83,7 +83,7 @@ rule draw_join:
     params:
         python=python,
         job=job(
-            "report.joined_figures",
+            "studies.adapter.figures.plot_join",
             tables=JOIN,
             labels={"adapter": "Adapter"} | plan.labels(),
             control=study.period.control,

@@ -1,4 +1,4 @@
-from periodlab.workflow.merges import MERGES, counted_shards, stored_corpora
+from periodlab.cli.workflow.merges import MERGES, counted_shards, stored_corpora
 
 
 wildcard_constraints:
@@ -26,7 +26,7 @@ rule count_features:
         gpu=0,
     params:
         python=python,
-        job=job("measure.count", features=study.features, shards=study.count_shards, store=study.store),
+        job=job("grammar.measure_shard", features=study.features, shards=study.count_shards, store=study.store),
     shell:
         "{params.python} {params.job} --manifest {input.manifest:q} --name {wildcards.name:q}"
         " --shard {wildcards.shard} --threads {threads} --counts {output:q} 2> {log:q}"
@@ -56,7 +56,7 @@ rule merge_counts:
     params:
         python=python,
         job=job(
-            "measure.merge",
+            "grammar.merge",
             stored=lambda wildcards: stored_corpora(plan, wildcards.merge),
             features=study.features,
             preferred=study.period.calibration.groups(),
@@ -85,6 +85,6 @@ rule export_counts:
         gpu=0,
     params:
         python=python,
-        job=job("measure.export", corpora=study.corpora),
+        job=job("grammar.export", corpora=study.corpora),
     shell:
         "{params.python} {params.job} --counts {input.counts:q} --folder {output:q} 2> {log:q}"

@@ -1,4 +1,4 @@
-from periodlab.workflow.adapters import plan_adapter, writer
+from periodlab.cli.workflow.adapters import plan_adapter, writer
 
 adapter_plan = checked(plan_adapter, plan)
 
@@ -34,7 +34,7 @@ rule partition_books:
     params:
         python=python,
         job=job(
-            "adapter.pairs.partition",
+            "studies.adapter.pairs.partition",
             corpora=study.adapter.corpora,
             settings=study.adapter.books,
             scale_corpora=plan.calibration_corpora,
@@ -65,7 +65,7 @@ rule draw_targets:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.pairs.targets", settings=study.adapter.targets),
+        job=job("studies.adapter.pairs.targets", settings=study.adapter.targets),
     shell:
         "{params.python} {params.job} --partition {input:q} --targets {output.targets:q} --books {output.books:q} 2> {log:q}"
 
@@ -90,7 +90,7 @@ rule forecast_pairs:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.pairs.forecast", ablation=study.adapter.ablation, **MODERNISING),
+        job=job("studies.adapter.pairs.forecast_pairs", ablation=study.adapter.ablation, **MODERNISING),
     shell:
         "{params.python} {params.job} --targets {input.targets:q} --forecasts {output:q} 2> {log:q}"
 
@@ -117,7 +117,7 @@ rule modernise:
         gpu=MODERNISER_NEEDS.gpu,
     params:
         python=python,
-        job=job("adapter.pairs.modernise", device=plan.device, **MODERNISING),
+        job=job("studies.adapter.pairs.modernise", device=plan.device, **MODERNISING),
     shell:
         "{params.python} {params.job} --targets {input.targets:q} --pairs {output.pairs:q}"
         " --dropped {output.dropped:q} 2> {log:q}"
@@ -137,4 +137,4 @@ use rule modernise as modernise_for_ablation with:
         f"{USAGE}/modernise_for_ablation.tsv"
     params:
         python=python,
-        job=job("adapter.pairs.modernise", device=plan.device, ablation=True, **MODERNISING),
+        job=job("studies.adapter.pairs.modernise", device=plan.device, ablation=True, **MODERNISING),

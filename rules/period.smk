@@ -20,7 +20,7 @@ rule calibrate:
         gpu=0,
     params:
         python=python,
-        job=job("stats.calibrate", calibration=study.period.calibration),
+        job=job("grammar.calibration.calibrate", calibration=study.period.calibration),
     shell:
         "{params.python} {params.job} --counts {input:q} --scale {output:q} 2> {log:q}"
 
@@ -44,7 +44,12 @@ rule place_texts:
         gpu=0,
     params:
         python=python,
-        job=job("stats.place", calibration=study.period.calibration, variants=study.period.variants, tables=PERIOD),
+        job=job(
+            "studies.period.compare.place",
+            calibration=study.period.calibration,
+            variants=study.period.variants,
+            tables=PERIOD,
+        ),
     shell:
         "{params.python} {params.job} --counts {input:q} 2> {log:q}"
 
@@ -68,7 +73,7 @@ rule check_scale:
     params:
         python=python,
         job=job(
-            "stats.checks",
+            "studies.period.compare.check_scale",
             calibration=study.period.calibration,
             variants=study.period.variants,
             control=study.period.control,
@@ -97,7 +102,7 @@ rule compare_conditions:
         gpu=0,
     params:
         python=python,
-        job=job("stats.comparisons", **COMPARISON),
+        job=job("studies.period.compare.compare_conditions", **COMPARISON),
     shell:
         "{params.python} {params.job} --scores {input:q} --threads {threads} 2> {log:q}"
 
@@ -120,7 +125,7 @@ rule test_transfer:
         gpu=0,
     params:
         python=python,
-        job=job("stats.transfer", **COMPARISON),
+        job=job("studies.period.compare.cross_workflow", **COMPARISON),
     shell:
         "{params.python} {params.job} --counts {input:q} --threads {threads} 2> {log:q}"
 
@@ -143,7 +148,7 @@ rule find_markers:
         gpu=0,
     params:
         python=python,
-        job=job("stats.markers", calibration=study.period.calibration, **COMPARISON),
+        job=job("studies.period.compare.markers", calibration=study.period.calibration, **COMPARISON),
     shell:
         "{params.python} {params.job} --counts {input:q} --threads {threads} 2> {log:q}"
 
@@ -168,7 +173,7 @@ rule draw_scale:
     params:
         python=python,
         job=job(
-            "report.scale_figures",
+            "studies.period.figures.plot_scale",
             tables=PERIOD,
             labels=plan.labels(),
             control=study.period.control,
@@ -200,7 +205,7 @@ rule draw_inference:
     params:
         python=python,
         job=job(
-            "report.inference_figures",
+            "studies.period.figures.plot_inference",
             tables=PERIOD,
             labels=plan.labels(),
             control=study.period.control,

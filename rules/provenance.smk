@@ -15,7 +15,7 @@ rule record_packages:
         gpu=0,
     params:
         python=python,
-        job=job("provenance.packages"),
+        job=job("report.provenance.packages"),
     shell:
         "{params.python} {params.job} --table {output:q} 2> {log:q}"
 
@@ -37,6 +37,6 @@ rule record_config:
         gpu=0,
     params:
         python=python,
-        job=job("provenance.settings", settings=study),
+        job=job("report.provenance.record_config", settings=study),
     shell:
         "{params.python} {params.job} --record {output:q} 2> {log:q}"

@@ -1,5 +1,5 @@
-from periodlab.provenance.code import code_digest
-from periodlab.workflow.coverage import Coverage, adapter_models
+from periodlab.report.provenance.code import code_digest
+from periodlab.cli.workflow.coverage import Coverage, adapter_models
 
 # What the page reads besides a study's final files.
 if study.adapter:
@@ -53,7 +53,7 @@ rule write_report:
     params:
         python=python,
         job=job(
-            "report.page.write",
+            "studies.publication.write_report",
             finished=lambda wildcards: coverage.covered(),
             labels={"adapter": "Adapter"} | plan.labels(),
         ),

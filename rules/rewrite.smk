@@ -1,4 +1,4 @@
-from periodlab.workflow.rewriting import plan_rewriting
+from periodlab.cli.workflow.rewriting import plan_rewriting
 
 rewriting = checked(plan_rewriting, plan)
 
@@ -43,7 +43,7 @@ rule forecast_checks:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.facts.allowance", stages=lambda wildcards: rewriting.forecasts),
+        job=job("studies.adapter.facts.allowance", stages=lambda wildcards: rewriting.forecasts),
     shell:
         "{params.python} {params.job} --forecasts {output:q} 2> {log:q}"
 
@@ -73,7 +73,7 @@ rule audit_gate:
         gpu=rewriting.needs.gpu,
     params:
         python=python,
-        job=job("adapter.facts.audit", **rewriting.gate(checked(rewriting.audit_allowance))),
+        job=job("studies.adapter.facts.audit", **rewriting.gate(checked(rewriting.audit_allowance))),
     shell:
         "{params.python} {params.job} --pairs {input.pairs:q} --verdicts {output.verdicts:q}"
         " --summary {output.summary:q} 2> {log:q}"
@@ -101,7 +101,7 @@ rule find_preferences:
     params:
         python=python,
         job=job(
-            "adapter.rewriting.preferences",
+            "studies.adapter.rewriting.preferences",
             count=rewriting.settings.preferences,
             rewriter=rewriting.rewriter(rewriting.preferences_allowance()),
         ),
@@ -131,7 +131,7 @@ rule rewrite_texts:
     params:
         python=python,
         job=job(
-            "adapter.rewriting.rewrite_corpus",
+            "studies.adapter.rewriting.rewrite_corpus",
             selection=lambda wildcards: rewriting.sources[wildcards.name].selection,
             shards=rewriting.settings.shards,
             rewriter=lambda wildcards: rewriting.rewriter(rewriting.sources[wildcards.name].budget),
@@ -162,7 +162,7 @@ rule gather_rewritten:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.rewriting.gather"),
+        job=job("studies.adapter.rewriting.gather"),
     shell:
         "{params.python} {params.job} --shards {input:q} --manifest {output.manifest:q} --texts {output.texts:q}"
         " --fates {output.fates:q} 2> {log:q}"

@@ -23,7 +23,7 @@ rule count_words:
         gpu=0,
     params:
         python=python,
-        job=job("measure.words", min_words=WRITING.min_words),
+        job=job("studies.simulation.compare.count_words", min_words=WRITING.min_words),
     shell:
         "{params.python} {params.job} --manifests {input.manifests:q} --threads {threads} --counts {output.counts:q}"
         " --texts {output.texts:q} --excluded {output.excluded:q} 2> {log:q}"
@@ -48,7 +48,7 @@ rule fetch_embedding_model:
         gpu=0,
     params:
         python=python,
-        job=job("measure.embedding_model", model=EMBEDDING.weights, store=study.store),
+        job=job("studies.simulation.embed.fetch_weights", model=EMBEDDING.weights, store=study.store),
     shell:
         "{params.python} {params.job} --record {output:q} 2> {log:q}"
 
@@ -76,7 +76,7 @@ rule embed_texts:
     params:
         python=python,
         job=job(
-            "measure.embed",
+            "studies.simulation.embed.embed_texts",
             settings=EMBEDDING,
             lengths=sorted({*COMPARISONS.matched_tokens, *COMPARISONS.opening_tokens}),
             store=study.store,
@@ -107,7 +107,7 @@ rule compare_similarity:
         gpu=0,
     params:
         python=python,
-        job=job("stats.compare_similarity", settings=COMPARISONS, folder=SIMULATION),
+        job=job("studies.simulation.compare.compare_similarity", settings=COMPARISONS, folder=SIMULATION),
     shell:
         "{params.python} {params.job} --texts {input.texts:q} --vectors {input.vectors:q}"
         " --biographies {input.biographies:q} 2> {log:q}"
@@ -132,7 +132,7 @@ rule compare_words:
         gpu=0,
     params:
         python=python,
-        job=job("stats.lexical", settings=study.simulation.lexical),
+        job=job("studies.simulation.compare.compare_words", settings=study.simulation.lexical),
     shell:
         "{params.python} {params.job} --texts {input.texts:q} --counts {input.counts:q} --table {output:q}"
         " 2> {log:q}"
@@ -157,7 +157,7 @@ rule project_texts:
         gpu=0,
     params:
         python=python,
-        job=job("stats.projection"),
+        job=job("studies.simulation.compare.projection"),
     shell:
         "{params.python} {params.job} --texts {input.texts:q} --vectors {input.vectors:q} --table {output:q}"
         " 2> {log:q}"
@@ -183,7 +183,7 @@ rule draw_simulation:
         gpu=0,
     params:
         python=python,
-        job=job("report.simulation_figures", tables=SIMULATION, figures=f"{SIMULATION}/figures"),
+        job=job("studies.simulation.figures.plot_simulation", tables=SIMULATION, figures=f"{SIMULATION}/figures"),
     shell:
         "{params.python} {params.job} 2> {log:q}"
 

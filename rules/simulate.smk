@@ -1,4 +1,4 @@
-from periodlab.workflow.simulation import plan_simulation
+from periodlab.cli.workflow.simulation import plan_simulation
 
 simulation = checked(plan_simulation, plan)
 SIMULATION = f"{RESULTS}/simulation"
@@ -26,7 +26,7 @@ rule list_books:
         gpu=0,
     params:
         python=python,
-        job=job("simulation.books", names=study.simulation.corpora, genres=WRITING.genres),
+        job=job("studies.simulation.write.list_books", names=study.simulation.corpora, genres=WRITING.genres),
     shell:
         "{params.python} {params.job} --manifests {input.manifests:q} --metadata {input.metadata:q}"
         " --books {output:q} 2> {log:q}"
@@ -52,7 +52,9 @@ rule forecast_simulation:
         gpu=0,
     params:
         python=python,
-        job=job("simulation.forecast", writing=WRITING, models=simulation.models, store=study.store),
+        job=job(
+            "studies.simulation.write.forecast_chapters", writing=WRITING, models=simulation.models, store=study.store
+        ),
     shell:
         "{params.python} {params.job} --books {input.books:q} --forecasts {output:q} 2> {log:q}"
 
@@ -82,7 +84,7 @@ rule write_biographies:
     params:
         python=python,
         job=job(
-            "simulation.biographies",
+            "studies.simulation.write.biographies",
             writing=WRITING,
             model=simulation.biographer,
             store=study.store,
@@ -114,7 +116,11 @@ rule unmask_biographies:
     params:
         python=python,
         job=job(
-            "simulation.unmasking", writing=WRITING, model=simulation.guesser, store=study.store, device=plan.device
+            "studies.simulation.write.unmasking",
+            writing=WRITING,
+            model=simulation.guesser,
+            store=study.store,
+            device=plan.device,
         ),
     shell:
         "{params.python} {params.job} --biographies {input.biographies:q} --table {output:q} 2> {log:q}"
@@ -144,7 +150,7 @@ rule write_chapters:
     params:
         python=python,
         job=job(
-            "simulation.chapters",
+            "studies.simulation.write.chapters",
             writing=WRITING,
             model=lambda wildcards: plan.model(wildcards.name),
             store=study.store,

@@ -23,7 +23,7 @@ rule train_adapter:
     params:
         python=python,
         job=job(
-            "adapter.training.train",
+            "studies.adapter.training.train_adapter",
             name=lambda wildcards: wildcards.adapter,
             model=lambda wildcards: adapter_plan.start(wildcards.adapter).model,
             instruction=lambda wildcards: adapter_plan.start(wildcards.adapter).instruction,
@@ -58,7 +58,7 @@ rule tabulate_training:
         gpu=0,
     params:
         python=python,
-        job=job("adapter.training.losses"),
+        job=job("studies.adapter.training.losses"),
     shell:
         "{params.python} {params.job} --records {input:q} --training {output.training:q}"
         " --summary {output.summary:q} 2> {log:q}"

@@ -3,7 +3,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.gpu_shapes import SHAPES, STAGES, speed
-from benchmarks.random_model import save_random_model
+from tests.fixtures.random_model import save_random_model
 
 TINY = {"vocab_size": 2048, "hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
 TINY |= {"num_attention_heads": 8}

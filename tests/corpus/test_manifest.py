@@ -6,8 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from periodlab.corpus.manifest import read_manifest, write_manifest
-from periodlab.corpus.text import COLUMNS, NO_FILE, Text
+from periodlab.corpus.manifest import COLUMNS, NO_FILE, Text, read_manifest, write_manifest
 
 awkward = st.text("ab ,;\"'=+-@\t\r\n\\\ufeffé", max_size=6)
 cells = st.one_of(awkward, st.text(max_size=6), st.sampled_from(["NA", "1847.0", "false", "'=x"]))

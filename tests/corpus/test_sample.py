@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.books import FORMATS, invented_novel, write_book
 from periodlab.config.features import Sample
-from periodlab.corpus.duplicates import find_duplicates
+from periodlab.core.errors import Excluded
 from periodlab.corpus.readers import parse_document
 from periodlab.corpus.sample import Prose, sample_document, sample_file
-from periodlab.corpus.sentences import MAX_PASSAGE_CHARACTERS
-from periodlab.errors import Excluded
+from periodlab.corpus.text.duplicates import find_duplicates
+from periodlab.corpus.text.sentences import MAX_PASSAGE_CHARACTERS
+from tests.fixtures.books import FORMATS, invented_novel, write_book
 
 SMALL = Sample(words=4_000, block_words=100)
 NOVEL = invented_novel(20_000, seed=1)

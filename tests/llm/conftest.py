@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.llm.fake_openai import FakeOpenAI
+from tests.fixtures.fake_openai import FakeOpenAI
 from tests.llm.novels import chapter_of
 
 

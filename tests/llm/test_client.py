@@ -5,15 +5,15 @@ import sys
 
 import pytest
 
-from periodlab.errors import UserError
-from periodlab.files import digest
+from periodlab.core.errors import UserError
+from periodlab.core.files import digest
 from periodlab.layout import ROOT
 from periodlab.llm.client import Client, Usage
 from periodlab.llm.keys import identify, request_key
 from periodlab.llm.remote.server import ServerBackend
 from periodlab.llm.request import Completion
 from periodlab.llm.store import Store
-from tests.llm.fake_openai import HttpError
+from tests.fixtures.fake_openai import HttpError
 from tests.llm.novels import ask, batch, chapter_of, complete, model, novel, server, write
 
 both = pytest.mark.parametrize("backend", [server, batch])

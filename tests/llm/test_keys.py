@@ -8,14 +8,14 @@ import huggingface_hub
 import pytest
 
 from periodlab.config.models import Sampling
-from periodlab.errors import UserError
-from periodlab.files import digest
+from periodlab.core.errors import UserError
+from periodlab.core.files import digest
 from periodlab.llm import weights
 from periodlab.llm.client import Client
 from periodlab.llm.fetch import fetch
 from periodlab.llm.keys import identify, request_key
 from periodlab.llm.request import Message
-from tests.llm.gguf_model import SMOL
+from tests.fixtures.gguf_model import SMOL
 from tests.llm.novels import ask, model, novel
 
 REQUEST = ask("Begin at the harbour — “at once”.", temperature=0.7, top_k=20)

@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from periodlab.config.models import Budget, Sampling
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.budget import Purchase, check_budget, prompt_token_bound
 from tests.llm.novels import MODEL, ask, model
 

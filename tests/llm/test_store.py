@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.request import Completion
 from periodlab.llm.store import Store, encode
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from benchmarks.synthetic import GROUPS, make_counts
 from periodlab.config.calibration import Calibration
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
+from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.layout import PACKAGE
-from periodlab.stats.calibrate import fit_scale
 from periodlab.stats.scale import Scale, _resamples, probability
+from tests.fixtures.synthetic import GROUPS, make_counts
 
 COUNTS = make_counts(GROUPS, {"model": (2, False)})
 UNSEEN = COUNTS.all[COUNTS.texts["group"] == "modern_historical"]

@@ -11,8 +11,8 @@ from periodlab.stats.accuracy import auc, balanced_accuracy, mcc
 from periodlab.stats.design import Design
 from periodlab.stats.effect_sizes import cliffs_delta, cohens_dz, hedges_g
 from periodlab.stats.intervals import bootstrap_t_interval, student_interval
-from periodlab.stats.markers import welch_p
 from periodlab.stats.p_values import PValue, holm
+from periodlab.studies.period.compare.markers import welch_p
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

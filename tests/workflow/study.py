@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
+from periodlab.core.tables import read_table
 from periodlab.layout import ROOT
-from periodlab.tables import read_table
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.real_novels import book
-from periodlab.corpus.normalise import normalise
+from periodlab.corpus.text.normalise import normalise
+from tests.fixtures.real_novels import book
 from tests.workflow.study import Study
 
 BOOKS = {"austen-emma": "Jane Austen", "melville-moby_dick": "Herman Melville", "carroll-alice": "Lewis Carroll"}

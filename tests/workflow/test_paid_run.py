@@ -6,8 +6,8 @@ import threading
 import psutil
 import pytest
 
-from benchmarks.real_novels import book
-from tests.llm.fake_openai import FakeOpenAI, fingerprint
+from tests.fixtures.fake_openai import FakeOpenAI, fingerprint
+from tests.fixtures.real_novels import book
 from tests.workflow.study import Study
 
 KEY = "sk-test-0123456789abcdef"

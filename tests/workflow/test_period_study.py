@@ -10,9 +10,9 @@ from pathlib import Path
 import pingouin
 import pytest
 
-from benchmarks.real_novels import book
+from periodlab.core.tables import read_table
 from periodlab.layout import RESOURCES, ROOT
-from periodlab.tables import read_table
+from tests.fixtures.real_novels import book
 from tests.workflow.study import Study
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -148,7 +148,7 @@ def test_a_change_to_the_design_generates_only_what_it_touches(study, first, cha
 
 
 def test_an_edit_to_feature_code_parses_again_and_generates_nothing(study, first):
-    with (study.workflow / "workflow_scripts/periodlab/measure/tally.py").open("a") as code:
+    with (study.workflow / "workflow_scripts/periodlab/grammar/features.py").open("a") as code:
         code.write("EDITED = True\n")
     work = study.run("results/period/counts.parquet")
     assert (work.parsed, work.rules) == (4 + 8, {"count_features", "merge_counts"})

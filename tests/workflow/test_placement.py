@@ -7,12 +7,12 @@ from unittest import mock
 
 import pytest
 
+from periodlab.cli.workflow.cluster import hand_over, take_over
+from periodlab.cli.workflow.liveness import clear_stale_lock
+from periodlab.cli.workflow.machine import remarks
+from periodlab.cli.workflow.needs import needs_of
 from periodlab.config.load import load_study
 from periodlab.layout import RESOURCES, ROOT
-from periodlab.workflow.cluster import hand_over, take_over
-from periodlab.workflow.liveness import clear_stale_lock
-from periodlab.workflow.machine import remarks
-from periodlab.workflow.needs import needs_of
 
 STARTER = ROOT / "config.yaml"
 TWO_GPUS = "echo '0, GPU-aaa'; echo '1, GPU-bbb'"

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from periodlab.cli.workflow.preflight import make_plan
 from periodlab.config.load import default_config
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.layout import ROOT
-from periodlab.workflow.preflight import make_plan
 
 CONFIG = """\
 corpora:

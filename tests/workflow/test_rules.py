@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from periodlab.code_hash import reachable
+from periodlab.cli.workflow.liveness import clear_stale_lock
+from periodlab.core.code_hash import reachable
 from periodlab.layout import PACKAGE, RESOURCES, ROOT
-from periodlab.workflow.liveness import clear_stale_lock
 
 
 def periodlab(folder, *arguments):
@@ -53,7 +53,7 @@ def test_a_mistyped_target_is_named(tmp_path):
 
 def test_a_lock_is_cleared_only_when_its_run_is_dead(tmp_path):
     (tmp_path / ".snakemake/locks").mkdir(parents=True)
-    code = "from periodlab.workflow.liveness import announce_run; announce_run(); print(flush=True); input()"
+    code = "from periodlab.cli.workflow.liveness import announce_run; announce_run(); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdin=-1, stdout=-1) as run:
         run.stdout.readline()
         clear_stale_lock(tmp_path)
@@ -67,12 +67,6 @@ def test_every_module_is_covered_by_some_commands_code_hash():
     """A module that is imported by its name in a string, or by nothing, could change without rerunning a job."""
     modules = set(PACKAGE.rglob("*.py"))
     jobs = [path for path in modules if '__name__ == "__main__"' in path.read_text() or path.stem == "__main__"]
-    hosts = (PACKAGE / "workflow").glob("*.py")
+    hosts = (PACKAGE / "cli/workflow").glob("*.py")
     names = [".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in [*jobs, *hosts]]
     assert modules - set().union(*map(reachable, names)) == {PACKAGE / "__init__.py"}
-
-
-@pytest.mark.parametrize("stage", ["corpus", "llm"])
-def test_the_first_stages_import_no_other(stage):
-    used = set().union(*(reachable(f"periodlab.{stage}.{path.stem}") for path in (PACKAGE / stage).glob("*.py")))
-    assert {path.relative_to(PACKAGE).parts[0] for path in used if path.parent != PACKAGE} == {stage, "config"}

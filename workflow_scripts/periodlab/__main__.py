@@ -1,3 +1,3 @@
-from periodlab.front.cli import main
+from periodlab.cli.main import main
 
 main()

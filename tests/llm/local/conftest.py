@@ -4,9 +4,9 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from benchmarks.random_model import byte_tokenizer
 from periodlab.config.models import TransformersModel
 from periodlab.llm.local.backend import LocalBackend
+from tests.fixtures.random_model import byte_tokenizer
 
 SHAPE = {
     "vocab_size": 288,

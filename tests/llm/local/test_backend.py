@@ -9,7 +9,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from periodlab.config.models import Sampling
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.local import graphs
 from periodlab.llm.local.attention import SlotCache, spans
 from periodlab.llm.request import Message, Request

@@ -1,11 +1,11 @@
 import pytest
 from transformers import GenerationConfig
 
-from benchmarks.random_model import byte_tokenizer
 from periodlab.config.models import TransformersModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.local.chat import Chat
 from periodlab.llm.request import Message
+from tests.fixtures.random_model import byte_tokenizer
 
 HELLO = [Message("user", "Hi")]
 

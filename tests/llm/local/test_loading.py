@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from periodlab.config.models import Sampling
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.local.loading import ARCHITECTURES
 from periodlab.llm.local.packing import PackedLinear
 from periodlab.llm.request import Message, Request

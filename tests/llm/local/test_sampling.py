@@ -13,7 +13,7 @@ from transformers import (
 )
 
 from periodlab.config.models import Sampling
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.local.sampling import Decoding, distribution, draw, resolve, uniform
 
 VOCABULARY = 300

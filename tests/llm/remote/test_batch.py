@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.remote import batch as backend
-from tests.llm.fake_openai import Drop, HttpError
+from tests.fixtures.fake_openai import Drop, HttpError
 from tests.llm.novels import ask, batch, chapter_of, complete, write
 
 CREATE = ("POST", "/v1/batches")

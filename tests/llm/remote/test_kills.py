@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from periodlab.llm.client import Client
-from tests.llm.fake_openai import Drop, HttpError
+from tests.fixtures.fake_openai import Drop, HttpError
 from tests.llm.novels import batch, chapter_of, job, novel, server
 
 KILLS, PREMISES = 20, "abcdef"

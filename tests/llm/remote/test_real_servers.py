@@ -10,10 +10,10 @@ from functools import partial
 import httpx2
 import pytest
 
-from periodlab.errors import UserError
-from periodlab.front.envs import interpreter
+from periodlab.cli.envs import interpreter
+from periodlab.core.errors import UserError
 from periodlab.llm.budget import prompt_token_bound
-from tests.llm.gguf_model import smol_gguf
+from tests.fixtures.gguf_model import smol_gguf
 from tests.llm.novels import ask, complete, model
 
 STORY = "Write a story about a lighthouse."

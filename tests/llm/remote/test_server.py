@@ -7,9 +7,9 @@ from email.utils import formatdate
 
 import pytest
 
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.remote.api import _retry_after
-from tests.llm.fake_openai import HttpError, Reply
+from tests.fixtures.fake_openai import HttpError, Reply
 from tests.llm.novels import ask, batch, chapter_of, complete, model, server, write
 
 KEY = "sk-test-0123456789abcdef"

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.layout import ROOT
 from tests.llm.novels import ask, complete, model
 
 STAND_IN = """#!{python}
 import json, os, signal, subprocess, sys, time
 sys.path.insert(0, {root!r})
-from tests.llm.fake_openai import FakeOpenAI
+from tests.fixtures.fake_openai import FakeOpenAI
 
 def option(name):
     return sys.argv[sys.argv.index(name) + 1]

@@ -13,8 +13,8 @@ from pydantic_core import ErrorDetails
 
 from periodlab.config.schema import blocks
 from periodlab.config.study import Study
-from periodlab.corpus.readers.text import decode
-from periodlab.errors import Excluded, UserError
+from periodlab.core.decoding import decode
+from periodlab.core.errors import Excluded, UserError
 from periodlab.layout import ROOT
 
 STARTER = ROOT / "config.yaml"

@@ -87,14 +87,14 @@ class TransformersModel(WeightsModel):
 
     backend: Literal["transformers"]
     """Run the model in process, on CPU or CUDA."""
-    precision: Literal["bf16", "fp32", "nf4"] = "bf16"
-    """The weights' number format; `nf4` is 4-bit with bf16 compute."""
+    precision: Literal["bf16", "fp16", "fp32", "nf4"] = "bf16"
+    """The weights' number format; `nf4` is 4-bit with 16-bit compute."""
     max_batch: int = Field(64, ge=1)
     """The most replies decoded at once."""
     batch_tokens: int | None = Field(None, ge=256)
     """The most tokens held in the attention cache; by default, what free memory allows."""
-    cuda_graphs: bool = True
-    """On a GPU, record each decoding step once and replay it. This changes only the speed."""
+    cuda_graphs: bool = False
+    """On a GPU, record each decoding step once and replay it. It should change only the speed, and is untested."""
 
 
 class VllmModel(WeightsModel):

@@ -1,12 +1,40 @@
-"""The manifest that stages hand to each other: a CSV with a column for each field of `Text`."""
+"""The manifest that stages hand to each other: a row for each text, whoever wrote it."""
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from periodlab.corpus.text import COLUMNS, NO_FILE, Text
-from periodlab.tables import read_cells, write_rows
+from periodlab.core.tables import read_cells, write_rows
+
+# The `file` of a text that is not on this machine: it is yet to be downloaded, or only its counts are kept.
+NO_FILE = Path()
+
+
+@dataclass(frozen=True)
+class Text:
+    id: str
+    file: Path
+    group: str = ""
+    author: str = ""
+    title: str = ""
+    year: int | None = None
+    genre: str = ""
+    workflow: str = ""
+    condition: str = ""
+    pair: str = ""
+    premise: str = ""
+    replicate: str = ""
+    persona: str = ""
+    wording: str = ""
+    model: str = ""
+    sha256: str = ""
+    # Why an earlier stage gave up on this text. It stays in the manifest, so that it is listed and its pair goes too.
+    excluded: str = ""
+
+
+COLUMNS = tuple(field.name for field in fields(Text))
 
 
 def write_manifest(path: Path, texts: Iterable[Text]) -> None:

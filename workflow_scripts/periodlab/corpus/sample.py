@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from periodlab.config.features import Sample
-from periodlab.corpus.blocks import Block, Passage, SampledText
-from periodlab.corpus.document import Document
-from periodlab.corpus.duplicates import SKETCH_SIZE
-from periodlab.corpus.english import is_english
-from periodlab.corpus.normalise import normalise_paragraphs
-from periodlab.corpus.phrases import index_words, lowest
-from periodlab.corpus.quotes import speech_spans
+from periodlab.core.errors import Excluded
 from periodlab.corpus.readers import read_document
-from periodlab.corpus.selection import cut_and_key, draw_order, even_cuts
-from periodlab.corpus.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
-from periodlab.errors import Excluded
+from periodlab.corpus.text.blocks import Block, Passage, SampledText
+from periodlab.corpus.text.document import Document
+from periodlab.corpus.text.duplicates import SKETCH_SIZE
+from periodlab.corpus.text.english import is_english
+from periodlab.corpus.text.normalise import normalise_paragraphs
+from periodlab.corpus.text.phrases import index_words, lowest
+from periodlab.corpus.text.quotes import speech_spans
+from periodlab.corpus.text.selection import cut_and_key, draw_order, even_cuts
+from periodlab.corpus.text.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
 
 
 def sample_file(path: Path, settings: Sample) -> SampledText:

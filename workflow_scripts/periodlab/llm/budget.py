@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from periodlab.config.models import Budget, Model
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.request import Request
 
 # Room for what a chat template adds: role markers, and a system header of its own.

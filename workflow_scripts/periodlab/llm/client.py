@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Generic, Self
 
 from periodlab.config.models import BatchModel, Device, Model, ServerModel, VllmModel
-from periodlab.errors import UserError
-from periodlab.files import digest
+from periodlab.core.errors import UserError
+from periodlab.core.files import digest
+from periodlab.core.progress import Progress
 from periodlab.llm.keys import identify, request_key, request_settings
 from periodlab.llm.request import Backend, Completion, Conversation, Request, Result
 from periodlab.llm.store import Store
 from periodlab.llm.weights import Unpinned, find_weights
-from periodlab.progress import Progress
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from periodlab.config.models import Budget
-from periodlab.job import run_job
+from periodlab.core.job import run_job
+from periodlab.core.tables import write_rows
 from periodlab.llm.budget import Purchase, check_budget
 from periodlab.llm.forecast import Forecast, load_forecasts
-from periodlab.tables import write_rows
 
 _AMOUNTS = ("requests", "prompt_tokens", "completion_tokens", "cost")
 COLUMNS = (

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from periodlab.config.models import Model, WeightsModel
-from periodlab.files import write_text
-from periodlab.job import run_job
+from periodlab.core.files import write_text
+from periodlab.core.job import run_job
 from periodlab.llm.weights import ADAPTER_FILES, MODEL_FILES, find_weights, local_folder
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from periodlab.files import write_text
+from periodlab.core.files import write_text
 from periodlab.llm.budget import Purchase
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from periodlab.config.models import Model, Sampling, ServerModel, WeightsModel
-from periodlab.files import canonical_json
+from periodlab.core.files import canonical_json
 from periodlab.llm.request import Request
 from periodlab.llm.weights import Weights, find_weights
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
 from periodlab.config.models import Sampling
-from periodlab.errors import UserError
-from periodlab.files import stable_number
+from periodlab.core.errors import UserError
+from periodlab.core.files import stable_number
 
 
 @dataclass(frozen=True)

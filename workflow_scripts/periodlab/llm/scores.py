@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from periodlab.files import digest
-from periodlab.llm.shared_files import FORMAT_VERSION, check_version
+from periodlab.core.files import digest
+from periodlab.core.locks import FORMAT_VERSION, check_version
 
 # The most work that a killed job loses.
 ITEMS_PER_LINE = 512

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from periodlab.errors import UserError
-from periodlab.files import digest
+from periodlab.core.errors import UserError
+from periodlab.core.files import digest
+from periodlab.core.locks import FORMAT_VERSION, check_version, locked, sync, write_note
 from periodlab.llm.request import Completion
-from periodlab.llm.shared_files import FORMAT_VERSION, check_version, locked, sync, write_note
 
 SUFFIX = ".records"
 # A writer's last line, which spares readers any further look at its file.

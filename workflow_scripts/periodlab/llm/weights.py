@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from periodlab.config.models import WeightsModel
-from periodlab.errors import UserError
-from periodlab.files import digest, file_digest
+from periodlab.core.errors import UserError
+from periodlab.core.files import digest, file_digest
+from periodlab.core.locks import read_note, write_note
 from periodlab.layout import locate
-from periodlab.llm.shared_files import read_note, write_note
 
 # What inference reads. Notes, logs and other formats may change without changing the model.
 MODEL_FILES = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt"]

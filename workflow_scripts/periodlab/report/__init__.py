@@ -1,1 +1,1 @@
-"""Figures, drawn from finished tables."""
+"""What all figures and pages share: style, captions, exhibits and provenance."""

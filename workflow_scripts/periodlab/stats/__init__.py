@@ -1,1 +1,1 @@
-"""Statistics: tables in, tables out. Nothing here imports torch or spaCy."""
+"""Statistics on arrays, which know nothing of jobs or studies."""

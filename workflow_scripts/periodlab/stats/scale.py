@@ -15,10 +15,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from periodlab.errors import UserError
-from periodlab.files import write_text
-from periodlab.rates import PER_TOKENS, Rows, rates
+from periodlab.core.errors import UserError
+from periodlab.core.files import write_text
 from periodlab.stats.arrays import Floats, ratio
+from periodlab.stats.rates import PER_TOKENS, Rows, rates
 
 FORMAT = "periodlab-scale"
 FORMAT_VERSION = 1

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from periodlab.corpus.cleaning import between_licences, without_credits, without_insertions
-from periodlab.corpus.document import Document
+from periodlab.core.errors import Excluded
+from periodlab.core.limits import MAX_CHARACTERS, MAX_LINES, check_size
 from periodlab.corpus.formats import FORMATS
-from periodlab.corpus.headings import outline
-from periodlab.corpus.limits import MAX_CHARACTERS, MAX_LINES, check_size
-from periodlab.corpus.paragraphs import split_paragraphs
-from periodlab.errors import Excluded
+from periodlab.corpus.text.document import Document
+from periodlab.corpus.text.furniture import between_licences, without_credits, without_insertions
+from periodlab.corpus.text.headings import outline
+from periodlab.corpus.text.paragraphs import split_paragraphs
 
 
 def read_document(path: Path) -> Document:
@@ -40,7 +40,7 @@ def _plain_text(path: Path) -> str:
         case "docx":
             from periodlab.corpus.readers.docx import read
         case _:
-            from periodlab.corpus.readers.text import read
+            from periodlab.core.decoding import read
     return read(path)
 
 

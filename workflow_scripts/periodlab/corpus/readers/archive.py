@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from periodlab.corpus.limits import MAX_ARCHIVE_BYTES, MAX_BYTES, check_size
+from periodlab.core.limits import MAX_ARCHIVE_BYTES, MAX_BYTES, check_size
 from periodlab.corpus.readers.markup import Element, parse_xml
 
 

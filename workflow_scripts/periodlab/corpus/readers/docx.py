@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from periodlab.corpus.document import HEADING
 from periodlab.corpus.readers.archive import open_archive, unpack, xml_member
 from periodlab.corpus.readers.markup import drop, parse_xml
+from periodlab.corpus.text.document import HEADING
 
 STYLES = "word/styles.xml"
 # Word keeps these names in English in every language, unlike the styles' ids.

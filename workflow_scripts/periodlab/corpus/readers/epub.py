@@ -4,10 +4,10 @@ import posixpath
 from pathlib import Path
 from urllib.parse import unquote
 
+from periodlab.core.decoding import decode
+from periodlab.core.errors import Excluded
 from periodlab.corpus.readers.archive import open_archive, unpack, xml_member
 from periodlab.corpus.readers.html import html_text
-from periodlab.corpus.readers.text import decode
-from periodlab.errors import Excluded
 
 ENCRYPTION = "META-INF/encryption.xml"
 

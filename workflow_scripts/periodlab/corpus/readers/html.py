@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from periodlab.corpus.limits import MAX_TAGS, check_size
-from periodlab.corpus.readers import text as plain
+from periodlab.core import decoding as plain
+from periodlab.core.limits import MAX_TAGS, check_size
 from periodlab.corpus.readers.markup import BREAK, Element, drop, flatten, without_controls
 
 PARAGRAPHS = ("p", "div", "section", "article", "blockquote", "li", "dd", "dt", "tr", "pre", "hr", "center", "footer")

@@ -7,8 +7,8 @@ import html
 import re
 from pathlib import Path
 
-from periodlab.corpus.document import HEADING
-from periodlab.corpus.readers import text as plain
+from periodlab.core import decoding as plain
+from periodlab.corpus.text.document import HEADING
 
 FRONT_MATTER = re.compile(r"\A\s*---\n(?=[\w-]+:).{0,20000}?\n(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 # Each pattern starts with a literal, which lets the search skip ahead.

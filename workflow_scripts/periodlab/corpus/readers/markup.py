@@ -6,8 +6,8 @@ from html.entities import html5
 
 from lxml import etree
 
-from periodlab.corpus.document import HEADING
-from periodlab.corpus.limits import MAX_TAGS, check_size
+from periodlab.core.limits import MAX_TAGS, check_size
+from periodlab.corpus.text.document import HEADING
 
 Element = etree._Element
 # Stands for a line break until the source's own line breaks, which mean nothing, have become spaces.

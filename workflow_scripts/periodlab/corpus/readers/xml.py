@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from periodlab.corpus.readers import text as plain
+from periodlab.core import decoding as plain
+from periodlab.core.errors import Excluded
 from periodlab.corpus.readers.html import html_text
 from periodlab.corpus.readers.markup import drop, flatten, parse_xml, without_controls
-from periodlab.errors import Excluded
 
 PARAGRAPHS = ("p", "ab", "lg", "div", "item", "sp", "row", "opener", "closer", "salute", "signed", "dateline")
 HEADINGS = ("head", "trailer", "speaker")

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from periodlab.config.models import Device, TransformersModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.local.batch import Batch, Row
 from periodlab.llm.local.chat import Chat
 from periodlab.llm.local.loading import load_network, load_tokenizer, read_window

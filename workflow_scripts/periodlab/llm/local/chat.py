@@ -9,9 +9,9 @@ from typing import Any
 from jinja2 import TemplateError
 
 from periodlab.config.models import TransformersModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
+from periodlab.llm.replies.thoughts import CLOSE_THOUGHT, OPEN_THOUGHT, without_thoughts
 from periodlab.llm.request import Message
-from periodlab.llm.thoughts import CLOSE_THOUGHT, OPEN_THOUGHT, without_thoughts
 
 # Some templates print today's date, which would make a prompt depend on the day. This is Llama 3.1's fixed one.
 TEMPLATE_DATE = date(2024, 7, 26)

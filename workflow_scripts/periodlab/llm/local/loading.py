@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAn
 from transformers.utils import logging
 
 from periodlab.config.models import Device, TransformersModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.layout import locate
 from periodlab.llm.local.attention import ATTENTION
 from periodlab.llm.local.memory import is_out_of_memory

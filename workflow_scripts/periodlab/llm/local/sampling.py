@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from periodlab.config.models import Sampling
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 
 # Candidates taken beyond top-k, since tokens that tie with the k-th stay in and bf16 logits often tie.
 ROOM_FOR_TIES = 16

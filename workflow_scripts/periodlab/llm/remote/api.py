@@ -16,7 +16,7 @@ import httpx2
 import openai
 
 from periodlab.config.models import ApiModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.request import Completion
 
 log = logging.getLogger(__name__)

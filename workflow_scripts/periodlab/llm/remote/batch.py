@@ -10,15 +10,15 @@ from typing import Any
 from openai.types import Batch
 
 from periodlab.config.models import BatchModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
+from periodlab.core.locks import locked
+from periodlab.core.progress import Progress
 from periodlab.llm.keys import request_settings
 from periodlab.llm.remote.api import Answer, Api, Failure
 from periodlab.llm.remote.chat import chat_body, read_rejection, read_reply
 from periodlab.llm.remote.tickets import ENDPOINT, Ticket, Tickets
 from periodlab.llm.request import Completion, Request
-from periodlab.llm.shared_files import locked
 from periodlab.llm.store import Store
-from periodlab.progress import Progress
 
 MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000

@@ -5,8 +5,8 @@ from typing import Any
 
 from periodlab.config.models import ApiModel
 from periodlab.llm.remote.api import Api, Failure
+from periodlab.llm.replies.thoughts import without_thoughts
 from periodlab.llm.request import Completion, Finish, Request
-from periodlab.llm.thoughts import without_thoughts
 
 _FINISHES: dict[str | None, Finish] = {
     "stop": "stop",

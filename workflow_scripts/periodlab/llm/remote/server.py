@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from queue import SimpleQueue
 
 from periodlab.config.models import ServerModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.budget import prompt_token_bound
 from periodlab.llm.remote.api import Api, Failure
 from periodlab.llm.remote.chat import chat_body, read_rejection, read_reply

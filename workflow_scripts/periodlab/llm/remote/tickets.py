@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
+from periodlab.core.locks import read_note, write_note
 from periodlab.llm.remote.api import Api, Failure
-from periodlab.llm.shared_files import read_note, write_note
 
 ENDPOINT: Final = "/v1/chat/completions"
 METADATA_KEY = "periodlab_ticket"

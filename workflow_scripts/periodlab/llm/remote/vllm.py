@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx2
 
 from periodlab.config.models import ServerModel, VllmModel
-from periodlab.errors import UserError
+from periodlab.core.errors import UserError
 from periodlab.llm.remote import keeper
 from periodlab.llm.remote.server import ServerBackend
 from periodlab.llm.request import Completion, Request

@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import bootstrap
+from sklearn.metrics import roc_auc_score
+
+from periodlab.config.inference import Inference
+from periodlab.studies.adapter.evaluation.compare_systems import Bootstrap, distance_closed, system_tables
+from periodlab.studies.adapter.evaluation.join_studies import comparisons
+from periodlab.studies.adapter.evaluation.measure_passages import copy_ratio
+
+N = 120
+
+
+class FirstRate:
+    """A scale on which the position is the first feature's share of the tokens."""
+
+    def position(self, counts):
+        return counts[..., 1] / counts[..., 0]
+
+
+@pytest.fixture(scope="module")
+def study():
+    rng = np.random.default_rng(0)
+    words, habit = rng.integers(20, 200, N), rng.integers(0, 15, N)
+    parts = []
+    for system, loss, shift in (("period", 3, 0), ("modern", 4, 0), ("adapter", 3.5, 3), ("naive", 3.8, 1)):
+        own = {"id": [f"{n:03}" for n in range(N)], "words": words + shift, "tokens": words, "source_words": words}
+        own |= {"nll": words * rng.normal(loss, 0.7, N), "marked": habit + shift, "copy_ratio": rng.random(N)}
+        own |= {"anachronisms": rng.poisson(0.3, N), "archaisms": 0, "author": np.arange(N) % 6, "book": "b"}
+        parts.append(pd.DataFrame(own).assign(trial="table", system=system, form=""))
+    parts[0]["marked"] = parts[0]["words"] * parts[0]["author"] / 10
+    passages = pd.concat(parts, ignore_index=True).assign(fact_failure=np.nan, unchanged=np.nan, stopped=1.0)
+    tables = system_tables(passages, passages[["tokens", "marked"]].to_numpy(), FirstRate(), 4, Bootstrap(4000, 0))
+    return dict(list(passages.groupby("system"))), tables
+
+
+def assert_as_scipy(row, name, statistic, *columns, paired=True):
+    found = bootstrap(columns, statistic, paired=paired, method="percentile", n_resamples=1500, vectorized=False, rng=1)
+    low, high = found.confidence_interval
+    assert row[name] == pytest.approx(statistic(*columns))
+    assert [row[f"{name}_low"], row[f"{name}_high"]] == pytest.approx([low, high], abs=0.08 * (high - low))
+
+
+def pooled(top, bottom):
+    return top.sum() / bottom.sum()
+
+
+def test_measures_pool_the_passages(study):
+    own, row = study[0]["adapter"], study[1]["evaluation"].set_index("system").loc["adapter"]
+    assert_as_scipy(row, "perplexity", lambda *sums: np.exp(pooled(*sums)), own["nll"], own["tokens"])
+    assert_as_scipy(row, "anachronisms_per_1k", pooled, 1000 * own["anachronisms"], own["words"])
+    assert_as_scipy(row, "length_ratio", pooled, own["words"], own["source_words"])
+    assert_as_scipy(row, "position", pooled, own["marked"], own["tokens"])
+    assert row["archaisms_per_1k"] == 0
+    assert row[["archaisms_per_1k_low", "fact_failures"]].isna().all()
+
+
+def test_real_text_is_resampled_by_author(study):
+    authors = study[0]["period"].groupby("author")[["marked", "tokens"]].sum()
+    row = study[1]["evaluation"].iloc[0]
+    assert row["resampled"] == "authors"
+    assert_as_scipy(row, "position", pooled, authors["marked"], authors["tokens"])
+
+
+def test_differences_are_paired(study):
+    row = study[1]["contrasts"].set_index("measure").loc["position"]
+    assert (row["system"], row["against"]) == ("adapter", "naive")
+    assert_as_scipy(row, "difference", pooled, np.full(N, 2), study[0]["adapter"]["tokens"])
+
+
+def test_the_judges_auc(study):
+    both, row = pd.concat([study[0]["period"], study[0]["modern"]]), study[1]["judge"].iloc[0]
+    assert row["auc"] == pytest.approx(roc_auc_score(both["system"] == "modern", both["nll"] / both["tokens"]))
+    assert 0.5 < row["auc_low"] < row["auc"] < row["auc_high"] < 1
+
+
+def test_no_distance_is_closed_under_a_judge_that_prefers_modern_text():
+    closed = distance_closed(np.array([25, 25]), np.array([40, 20]), np.array([20, 40]))
+    np.testing.assert_equal(closed, [0.75, np.nan])
+
+
+def test_copy_ratio_sees_words_in_order_and_not_typography():
+    assert copy_ratio("“Don’t go—yet.”", '"don\'t go -- yet"') == 1
+    assert copy_ratio("one two three four", "four two three") == pytest.approx(4 / 7)
+
+
+def test_a_rewrite_is_paired_with_its_own_source_and_not_with_other_replicates():
+    rng, rows, sources = np.random.default_rng(0), [], {}
+    for premise in "abcdef":
+        for replicate, base in enumerate(rng.normal(size=2)):
+            name = f"{premise}{replicate}"
+            rows += [(name, "plain", premise, base), (f"{name}p", "prompt", premise, base + 0.2)]
+        rows.append((f"{name}r", "adapter", premise, base + 0.5))
+        sources[f"{name}r"] = name
+    scores = pd.DataFrame(rows, columns=["id", "condition", "premise", "position"])
+    scores = scores.assign(variant="primary", workflow="w", pair="", words=rng.integers(500, 900, len(rows)))
+    scores = scores.assign(pas=scores["position"] / 10, margin=scores["position"], delta=np.nan)
+    paired = comparisons(scores, sources, "adapter", "plain", Inference(bootstraps=50))["paired"]
+    found = paired.query("scale == 'position'").set_index(["condition", "control"])["difference"]
+    assert list(found.index) == [("adapter", "plain"), ("prompt", "plain"), ("prompt", "adapter")]
+    assert list(found[:2]) == pytest.approx([0.5, 0.2])

@@ -1,0 +1,65 @@
+"""What is checked, and which files are named, before any job starts."""
+
+import pytest
+import yaml
+
+from periodlab.cli.workflow.adapters import plan_adapter, writer
+from periodlab.cli.workflow.preflight import make_plan
+from periodlab.core.errors import UserError
+
+MODELS = [
+    {"name": "base", "backend": "transformers", "model": "maker/base"},
+    {"name": "paid", "backend": "server", "dialect": "deepseek", "model": "any"},
+]
+
+
+@pytest.fixture
+def plan(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "books").mkdir()
+    for name in "abc":
+        (tmp_path / f"books/{name}.txt").write_text(name)
+    (tmp_path / "own.txt").write_text("Make it {{ style }}.\r\n")
+    (tmp_path / "empty.txt").touch()
+
+    def plan(**settings):
+        config = {
+            "corpora": [{"name": "reference", "counts": "resources/reference"}],
+            "models": MODELS,
+            "period": {"calibration": {"period": {"groups": ["c19"]}, "modern": {"groups": ["contemporary"]}}},
+            "adapter": {"style": "old", "base": "base", "corpora": [{"name": "books", "folder": "books"}]} | settings,
+        }
+        (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+        return plan_adapter(make_plan([tmp_path / "config.yaml"]))
+
+    return plan
+
+
+def test_a_published_adapter_stands_in_with_its_own_instruction(plan):
+    published = {"adapter": "maker/adapter", "instructions": {"prose": "own.txt"}}
+    planned = plan(published=published, ablation=True, dpo={})
+    assert planned.trained == ["formal", "dpo"]
+    main, formal, dpo = (writer(planned.study, name) for name in ("main", "formal", "dpo"))
+    assert main.model.adapter == planned.start("dpo").model.adapter == "maker/adapter"
+    assert main.instruction.prose == dpo.instruction.prose == "Make it old." != formal.instruction.prose
+    assert "results/adapter/published.json" in main.files
+    assert (planned.start("formal").model.adapter, formal.model.adapter) == (None, "results/adapter/adapters/formal")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"base": "paid"}, "behind an API"),
+        ({"base": "bass"}, "did you mean base"),
+        ({"modernising": {"model": "payd"}}, "did you mean paid"),
+        ({"modernising": {"model": "paid", "sampling": {"top_k": 5}}}, "does not honour top_k"),
+        ({"modernising": {"registers": ["formal", "pirate"]}}, "no register named pirate"),
+        ({"modernising": {"registers": ["formal"], "registers_per_target": 2}}, "registers_per_target"),
+        ({"instructions": {"verse": "empty.txt"}}, "is empty"),
+        ({"corpora": [{"name": "counted", "counts": "resources/reference"}]}, "no text"),
+        ({"books": {"years": [1837, 1901]}}, "no book has a year"),
+    ],
+)
+def test_mistakes_are_named_before_any_work(plan, settings, message):
+    with pytest.raises(UserError, match=message):
+        plan(**settings)

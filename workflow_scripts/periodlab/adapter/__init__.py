@@ -1,1 +1,0 @@
-"""The adapter study: pairs from real books, training, rewriting and evaluation."""

@@ -1,1 +1,0 @@
-"""Compares the adapters with real text and with a plain prompt."""

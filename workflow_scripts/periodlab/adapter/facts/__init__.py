@@ -1,1 +1,0 @@
-"""The fact gate, which decides whether a rewrite says what its source says."""

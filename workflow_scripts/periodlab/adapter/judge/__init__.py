@@ -1,1 +1,0 @@
-"""A small judge of perplexity, trained from scratch on the period alone."""

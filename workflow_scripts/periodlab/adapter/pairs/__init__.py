@@ -1,1 +1,0 @@
-"""Training pairs: books, their passages, and a modern source for each."""

@@ -1,1 +1,0 @@
-"""Best-of-k rewriting of passages, files and corpora."""

@@ -1,1 +1,0 @@
-"""Training an adapter: examples, packed passes, the optimiser and the store."""

@@ -1,0 +1,38 @@
+"""What `score` and `rewrite` share: finding the study, and handing over to a job in its env."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+from periodlab.cli.workflow.commands import isolation, option
+from periodlab.config.load import STARTER, USING_STARTER, default_config
+from periodlab.core.errors import UserError
+from periodlab.layout import user_home
+
+
+def add_study_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--configfile", type=Path, help="the study's config; by default config.yaml, or the starter's")
+    parser.add_argument("--directory", "-d", type=Path, help="the study's folder; by default, this one")
+
+
+def enter_study(options: argparse.Namespace) -> Path:
+    """Change to the study's folder, and return its config."""
+    named: Path | None = options.configfile and options.configfile.absolute()
+    folder = options.directory or Path()
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder; check its path")
+    os.chdir(folder)
+    config = named or default_config()
+    if not named and config == STARTER:
+        # Not a study's folder, so leave nothing in it.
+        (folder := user_home() / "starter").mkdir(parents=True, exist_ok=True)
+        os.chdir(folder)
+        print(USING_STARTER, file=sys.stderr)
+    return config
+
+
+def become_job(python: Path, module: str, **settings: Any) -> NoReturn:
+    options = (option(name, value) for name, value in settings.items())
+    os.execve(python, [str(python), "-m", f"periodlab.{module}", *options], os.environ | isolation())

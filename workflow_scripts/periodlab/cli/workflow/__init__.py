@@ -1,0 +1,1 @@
+"""What the rules need to know, and the checks before a run."""

@@ -1,0 +1,82 @@
+"""Loads a study, and finds before any job starts what would stop it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from periodlab.cli.workflow.plan import Plan
+from periodlab.config.calibration import Calibration
+from periodlab.config.load import load_study
+from periodlab.config.study import Study
+from periodlab.core.errors import UserError, require_known
+from periodlab.corpus.listing.authors import author_keys
+from periodlab.corpus.listing.sources import list_texts
+from periodlab.corpus.manifest import Text
+from periodlab.grammar.method import describe_method, require_same_method
+from periodlab.layout import locate
+from periodlab.studies.period.generate.check import check_assignment
+
+
+def make_plan(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Plan:
+    """Raise UserError for whatever can be seen to be wrong before a job starts."""
+    study = load_study(files, overrides)
+    plan = Plan(
+        study,
+        {corpus.name: corpus for corpus in study.corpora},
+        {corpus.name: list_texts(corpus) for corpus in study.corpora},
+        {assignment.workflow.name: assignment for assignment in study.assignments()},
+    )
+    if study.period:
+        _check_stored_counts(study)
+        _check_names(plan)
+    for assignment in plan.assignments.values():
+        check_assignment(assignment)
+    return plan
+
+
+def _check_stored_counts(study: Study) -> None:
+    method = describe_method(study.features)
+    for folder in (corpus.counts for corpus in study.corpora if corpus.counts):
+        try:
+            stored = json.loads((locate(folder) / "method.json").read_bytes())
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"{folder} lacks a readable method.json; make the folder with the `reference` target"
+            ) from error
+        require_same_method(stored, method, folder)
+
+
+def _check_names(plan: Plan) -> None:
+    period = plan.period
+    texts = [text for listed in plan.texts.values() for text in listed]
+    groups = plan.groups
+    require_known("period.calibration", "group", period.calibration.groups(), groups)
+    for variant in period.variants:
+        require_known(f"period.variants[{variant.name}]", "group", variant.groups(), groups)
+    if overlap := period.calibration.overlap():
+        raise UserError(f"period.calibration has the group {overlap[0]} on both sides; keep it on one")
+    _check_authors(period.calibration, texts)
+
+    imported = {text.workflow for text in texts if text.workflow}
+    if clash := sorted(plan.assignments.keys() & (imported | plan.corpora.keys())):
+        raise UserError(f"{clash[0]} names both a workflow and a corpus, or a workflow in one; rename the workflow")
+    conditions = {text.condition for text in texts if text.workflow and text.condition}
+    conditions |= {condition.name for assignment in plan.assignments.values() for condition in assignment.conditions}
+    if conditions and not period.control:
+        raise UserError(f"`period.control` is missing; set it to one of {', '.join(sorted(conditions))}")
+    if conditions:
+        require_known("period.control", "condition", [period.control], conditions)
+
+
+def _check_authors(calibration: Calibration, texts: Sequence[Text]) -> None:
+    """Counts spellings and texts without an author, so it never refuses a scale that could be fitted."""
+    for name, side in (("period", calibration.period), ("modern", calibration.modern)):
+        members = (text for text in texts if text.group in side.groups)
+        dated = (text for text in members if not side.years or side.years[0] <= (text.year or 0) <= side.years[1])
+        authors = {author_keys([text.author])[0] or text for text in dated}
+        if len(authors) < calibration.min_authors:
+            raise UserError(
+                f"too few authors: the {name} side ({side.title()}) has {len(authors)} and needs "
+                f"{calibration.min_authors}; add texts by other authors{', or widen `years`' if side.years else ''}"
+            )

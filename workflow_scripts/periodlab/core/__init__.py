@@ -1,0 +1,1 @@
+"""What every package uses: errors, files, decoding, tables, locks, progress and running a job."""

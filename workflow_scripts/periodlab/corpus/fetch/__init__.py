@@ -1,0 +1,1 @@
+"""Downloads and unpacks the texts that a corpus lists."""

@@ -1,0 +1,40 @@
+"""Gives listed texts their files and hashes, downloading those that are not here."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from periodlab.config.corpora import Corpus
+from periodlab.core.errors import Excluded
+from periodlab.core.files import file_digest
+from periodlab.core.limits import MAX_ARCHIVE_BYTES, check_size
+from periodlab.corpus.listing.catalogue import read_catalogue
+from periodlab.corpus.listing.package import read_package
+from periodlab.corpus.manifest import NO_FILE, Text
+
+
+def fetch_texts(corpus: Corpus, texts: list[Text], store: Path) -> list[Text]:
+    """`texts` are some or all of the corpus's. No other is downloaded."""
+    ids, downloads = {text.id for text in texts}, store / "downloads"
+    if corpus.catalogue:
+        from periodlab.corpus.fetch.download import download_texts
+
+        entries = read_catalogue(corpus.source, corpus.default_group, corpus.groups)
+        texts = download_texts([entry for entry in entries if entry[0].id in ids], downloads)
+    elif corpus.package:
+        from periodlab.corpus.fetch.unpack import copy_texts
+
+        package, listed = read_package(corpus.source, corpus.default_group, corpus.groups)
+        texts = copy_texts(package, [text for text in listed if text.id in ids], downloads)
+    return [hashed(text) for text in texts]
+
+
+def hashed(text: Text) -> Text:
+    if text.excluded or text.file == NO_FILE:
+        return text
+    try:
+        check_size(text.file.stat().st_size, MAX_ARCHIVE_BYTES, "bytes")
+        return replace(text, sha256=file_digest(text.file))
+    except Excluded as error:
+        return replace(text, sha256="", excluded=str(error))
+    except OSError as error:
+        return replace(text, sha256="", excluded=f"cannot be read ({error.strerror})")

@@ -1,0 +1,1 @@
+"""Which texts a corpus holds, found without reading any."""

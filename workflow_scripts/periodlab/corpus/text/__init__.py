@@ -1,0 +1,1 @@
+"""From paragraphs to normalised, sampled prose."""

@@ -1,1 +1,0 @@
-"""Strategies that turn a premise and a condition into a novel."""

@@ -1,0 +1,1 @@
+"""Counts a text's grammar, and places it on a scale."""

@@ -1,0 +1,118 @@
+"""Feature counts, and the Parquet file that holds them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from periodlab.core.errors import UserError
+from periodlab.core.files import atomic
+from periodlab.stats.rates import rates
+
+FORMAT_VERSION = 1
+BLOCK_COLUMNS = ["id", "chapter", "offset"]
+
+Part = Literal["all", "narration", "block"]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Counts of many texts. In each matrix, column 0 is the alphabetic tokens and the rest follow `features`.
+
+    `texts` has the manifest's columns ("" where unset; `year` is Int64) and `corpus`, `author_key`, `words`,
+    `sampled_words`, `whole` and `dialogue`. Rows of `all` and `narration` follow `texts`.
+    Rows of `block` follow `blocks`, which is in reading order and may lack some texts.
+    """
+
+    # Everything that decides the counts, apart from the texts.
+    method: dict[str, Any]
+    features: list[str]
+    texts: pd.DataFrame
+    all: NDArray[np.int32]
+    narration: NDArray[np.int32]
+    blocks: pd.DataFrame
+    block: NDArray[np.int32]
+
+    def rates(self, part: Part = "all") -> NDArray[np.float64]:
+        return rates(getattr(self, part))
+
+    def select(self, keep: NDArray[np.bool_]) -> Counts:
+        return self.take(np.flatnonzero(keep))
+
+    def take(self, keep: NDArray[np.intp]) -> Counts:
+        texts = self.texts.iloc[keep].reset_index(drop=True)
+        owner = pd.Index(texts["id"]).get_indexer(pd.Index(self.blocks["id"]))
+        in_blocks = np.argsort(owner, kind="stable")[np.sum(owner < 0) :]
+        blocks = self.blocks.iloc[in_blocks].reset_index(drop=True)
+        return Counts(
+            self.method,
+            self.features,
+            texts,
+            self.all[keep],
+            self.narration[keep],
+            blocks,
+            self.block[in_blocks],
+        )
+
+
+def concatenate(parts: Sequence[Counts]) -> Counts:
+    """Join counts that were made by one method."""
+    return Counts(
+        parts[0].method,
+        parts[0].features,
+        pd.concat([part.texts for part in parts], ignore_index=True),
+        np.concatenate([part.all for part in parts]),
+        np.concatenate([part.narration for part in parts]),
+        pd.concat([part.blocks for part in parts], ignore_index=True),
+        np.concatenate([part.block for part in parts]),
+    )
+
+
+def write_counts(path: Path, counts: Counts) -> None:
+    """One row for each text's `all`, its `narration` and each `block`; one column for each feature."""
+    labels = [counts.texts, counts.texts[["id"]], counts.blocks]
+    table = pa.concat_tables(
+        [
+            pa.Table.from_pandas(frame.assign(part=pd.Series(part, frame.index, "str")), preserve_index=False)
+            for part, frame in zip(("all", "narration", "block"), labels, strict=True)
+        ],
+        promote_options="permissive",
+    )
+    matrix = np.asfortranarray(np.concatenate([counts.all, counts.narration, counts.block]))
+    table = pa.table([*table.columns, *matrix.T], names=[*table.column_names, "tokens", *counts.features])
+    header = {"version": FORMAT_VERSION, "method": counts.method, "features": counts.features}
+    with atomic(path) as scratch:
+        pq.write_table(table.replace_schema_metadata({"periodlab": json.dumps(header)}), scratch, compression="zstd")
+
+
+def read_counts(path: Path) -> Counts:
+    try:
+        table = pq.ParquetFile(path).read()
+        header = json.loads((table.schema.metadata or {})[b"periodlab"])
+    except (pa.ArrowInvalid, KeyError) as error:
+        raise UserError(f"{path} is not a file of periodlab's counts; count the texts again") from error
+    if header["version"] > FORMAT_VERSION:
+        raise UserError(f"{path} was written by a later periodlab; upgrade to read it")
+    numbers = ["tokens", *header["features"]]
+    matrix = np.array([table[name].to_numpy() for name in numbers], dtype=np.int32).T
+    labels = table.drop_columns(numbers)
+    part = labels["part"].to_numpy()
+    texts = labels.filter(part == "all").drop_columns(["part", *BLOCK_COLUMNS[1:]]).to_pandas()
+    return Counts(
+        header["method"],
+        header["features"],
+        texts.astype({"year": "Int64"}),
+        matrix[part == "all"],
+        matrix[part == "narration"],
+        labels.select(BLOCK_COLUMNS).filter(part == "block").to_pandas(),
+        matrix[part == "block"],
+    )

@@ -1,0 +1,1 @@
+"""Tags and parses prose with spaCy's model."""

@@ -1,0 +1,1 @@
+"""Takes usable prose out of a model's reply."""

@@ -1,1 +1,0 @@
-"""Measures: a manifest in, a table out."""

@@ -1,1 +1,0 @@
-"""Records of what a run was made with."""

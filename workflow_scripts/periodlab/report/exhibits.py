@@ -1,0 +1,134 @@
+"""Figures and tables, made ready for a page."""
+
+import base64
+import json
+import re
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from periodlab.core.tables import NOT_APPLICABLE, read_table
+from periodlab.report.captions import read_caption
+
+MAX_ROWS = 30
+_MAX_CELL = 200
+_LABELLED = {"group", "workflow", "condition", "control", "train", "test", "reference"}
+
+
+def decimal(value: float, places: int = 2, sign: str = "") -> str:
+    """With a true minus, and no sign before a zero."""
+    return f"{value:{sign if round(value, places) else ''}z,.{places}f}".replace("-", "−")
+
+
+def short_p(text: str) -> str:
+    """A `p_text` without its count of resamples, which the methods give."""
+    number, _, method = text.partition(" (")
+    return f"{number} (floor)" if method.startswith("floor") else number
+
+
+def rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Records in which an empty cell is None, since a template takes NaN for true."""
+    cells = table.astype(object).where(table.notna(), None)
+    return [{str(key): value for key, value in row.items()} for row in cells.to_dict("records")]
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    results: Path
+    labels: Mapping[str, str]
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
+
+    def read(self, name: str) -> pd.DataFrame:
+        table = read_table(self.results / f"{name}.csv")
+        return table.assign(note=table["note"].fillna("").astype(str)) if "note" in table else table
+
+    def figure(self, name: str) -> dict[str, Any]:
+        image = (self.results / f"{name}.png").read_bytes()
+        comment = re.search(rb'tEXtNot applicable\0("(?:[^"\\]|\\.)*")', image)
+        title, reading = read_caption(f"{name}.png")
+        width, height = struct.unpack(">II", image[16:24])
+        shown = {"data": base64.b64encode(image).decode(), "width": width, "height": height}
+        return {"title": title, "reading": reading, "reason": json.loads(comment[1]) if comment else "", **shown}
+
+    def table(
+        self,
+        name: str,
+        columns: Mapping[str, str],
+        where: str = "",
+        order: str = "",
+        limit: int = MAX_ROWS,
+        places: int = 2,
+        names: Mapping[str, str] | None = None,
+    ) -> dict[str, Any]:
+        """The rows that meet `where`, largest `order` first, with `names` in place of the texts that they name.
+
+        `columns` gives each column's heading. A key such as `low:high` is a range, and `share%` a percentage.
+        """
+        whole = self.read(name)
+        chosen = whole.query(where) if where and len(whole) else whole
+        notes = list(chosen.get("note", [""] * len(chosen)))
+        reasons = list(dict.fromkeys(notes if len(chosen) else whole.get("note", [])))
+        if order and len(chosen):
+            chosen = chosen.iloc[np.argsort(-np.asarray(chosen.eval(order), float), kind="stable")]
+        shown = chosen.head(limit).replace(names or {})
+        cells = {heading: self._cells(shown, key, places) for key, heading in columns.items()}
+        cells = {heading: column for heading, column in cells.items() if any(column[0])}
+        footnotes = list(dict.fromkeys(filter(None, shown.get("note", []))))
+        marks = [footnotes.index(note) + 1 if note else 0 for note in shown.get("note", [])]
+        # What cannot be tested may still have an estimate.
+        void = bool(reasons) and all(note.startswith(NOT_APPLICABLE) for note in reasons)
+        void = void and not any(numeric for _, numeric in cells.values())
+        title, reading = read_caption(f"{name}.csv")
+        return {
+            "title": title,
+            "reading": reading,
+            "reason": "; ".join(note.removeprefix(NOT_APPLICABLE) for note in reasons[:3]) if void else "",
+            "headings": list(cells),
+            "numeric": [numeric for _, numeric in cells.values()],
+            "rows": list(zip(*(texts for texts, _ in cells.values()), strict=True)),
+            "footnotes": footnotes,
+            # A note that holds for every row needs no marks.
+            "marks": marks if len(set(marks)) > 1 else [],
+            "cut": len(chosen) > len(shown),
+            "chosen": len(chosen),
+            "total": len(whole),
+        }
+
+    def _cells(self, table: pd.DataFrame, key: str, places: int) -> tuple[list[str], bool]:
+        if ":" in key:
+            low, high = (self._cells(table, end, places)[0] for end in key.split(":"))
+            return [a and f"{a} to {b}" for a, b in zip(low, high, strict=True)], True
+        key, percent = key.removesuffix("%"), key.endswith("%")
+        values = [None if pd.isna(value) else value for value in table[key].tolist()]
+        present = [value for value in values if value is not None]
+        if all(isinstance(value, bool) for value in present):
+            return [{True: "yes", False: "no", None: ""}[value] for value in values], False
+        if any(isinstance(value, str) for value in present):
+            reword = self.label if key in _LABELLED else short_p if key.endswith("p_text") else str
+            texts = [reword(value or "") for value in values]
+            return [text if len(text) <= _MAX_CELL else f"{text[:_MAX_CELL]}…" for text in texts], reword is short_p
+        if not _MEASURE.search(key) and all(float(value).is_integer() for value in present):
+            places = 0
+        return ["" if value is None else _number(value, key, places, percent) for value in values], True
+
+
+# Never counts, even when every value happens to be whole.
+_MEASURE = re.compile(r"auc|accuracy|mcc|delta|position|pas$|ratio|difference|^(low|high)$")
+
+
+def _number(value: float, key: str, places: int, percent: bool) -> str:
+    if percent:
+        return f"{decimal(100 * value, 0)}%"
+    if re.search(r"(^|_)[pq](_holm)?$", key):
+        return f"{value:.3g}"
+    if abs(value) >= 1000:
+        # A side's column of balance.csv has years in it.
+        return f"{value:.0f}" if key in ("period", "modern") else decimal(value, 0)
+    return decimal(value, 3 if re.search("auc|pas$", key) else places)

@@ -1,1 +1,0 @@
-"""results/report.html: facts are gathered from tables here, and worded in resources/report/."""

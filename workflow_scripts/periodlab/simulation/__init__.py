@@ -1,1 +1,0 @@
-"""The simulation study: chapters written in a genre by invented authors."""

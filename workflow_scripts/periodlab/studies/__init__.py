@@ -1,0 +1,1 @@
+"""A package for each study, and one that publishes them together."""

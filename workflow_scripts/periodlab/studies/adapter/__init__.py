@@ -1,0 +1,1 @@
+"""Does an adapter trained on real books arrive where prompting only points?"""

@@ -1,0 +1,67 @@
+"""The job that sets rewritten control novels beside the prompted conditions, on the adapter study's scale."""
+
+from pathlib import Path
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from periodlab.config.calibration import Calibration
+from periodlab.config.inference import Inference
+from periodlab.core.job import run_job
+from periodlab.core.tables import read_table, write_table
+from periodlab.grammar.counts import concatenate, read_counts
+from periodlab.stats.populations import under_study
+from periodlab.studies.period.compare.compare_conditions import comparison_tables
+from periodlab.studies.period.compare.place import place_tables
+
+COMPARISONS = ("effects", "paired", "pairs", "across_workflows")
+
+
+def comparisons(
+    scores: pd.DataFrame, sources: dict[str, str], condition: str, control: str, settings: Inference
+) -> dict[str, pd.DataFrame]:
+    """Rewrites against their own sources, prompts against the control, and prompts against the rewrites.
+
+    `sources` gives the id of each rewrite's source.
+    """
+    rewritten, prompted = scores["condition"] == condition, ~scores["condition"].isin([condition, control])
+    own = scores["id"].map(sources).fillna(scores["id"])
+    both = own.isin(own[rewritten]) & own.isin(own[~rewritten])
+    designs = [
+        (scores.assign(pair=own)[both], control),
+        (scores[~rewritten], control),
+        (scores[rewritten | prompted], condition),
+    ]
+    made = [comparison_tables(texts, against, settings, 1) for texts, against in designs if len(texts)]
+    return {name: pd.concat([tables[name] for tables in made]) for name in COMPARISONS}
+
+
+def join(
+    calibrating: Path,
+    novels: Path,
+    rewritten: Path,
+    texts: list[Path],
+    calibration: Calibration,
+    condition: str,
+    control: str,
+    settings: Inference,
+    tables: Path,
+) -> None:
+    """Write scores, calibration and means .csv, and each of COMPARISONS."""
+    human, written, rewrites = map(read_counts, (calibrating, novels, rewritten))
+    tallies = pd.concat([read_table(path).assign(workflow=path.parent.name) for path in texts])
+    studied = written.select(
+        (under_study(written.texts) & written.texts["workflow"].isin(tallies["workflow"])).to_numpy()
+    )
+    with threadpool_limits(1):
+        placed = place_tables(concatenate([human, studied, rewrites]), calibration, [])
+    scores = placed.pop("variant_scores")
+    sources = dict(zip(tallies["id"], tallies["source"], strict=True))
+    compared = comparisons(scores[scores["workflow"].isin(tallies["workflow"])], sources, condition, control, settings)
+    placed["scores"] = placed["scores"].merge(tallies[["id", "source", "share_rewritten"]], how="left", on="id")
+    for name, table in (placed | compared).items():
+        write_table(tables / f"{name}.csv", table)
+
+
+if __name__ == "__main__":
+    run_job(join)

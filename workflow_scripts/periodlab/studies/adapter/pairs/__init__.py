@@ -1,0 +1,1 @@
+"""Pairs each period passage with a modern version of it."""

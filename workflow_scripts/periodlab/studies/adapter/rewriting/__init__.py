@@ -1,0 +1,1 @@
+"""Rewrites text with an adapter."""

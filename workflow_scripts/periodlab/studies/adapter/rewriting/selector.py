@@ -1,0 +1,115 @@
+"""Best-of-k: of the candidates that pass every gate, the one that the judge finds least perplexing.
+
+    drawn = draw(passages, writer, instruction.messages, settings, store, device)
+    with Gate(settings.facts, checker, store, device, budget) as gate:
+        choices = select(passages, drawn, judge.perplexities, gate)
+
+The choice is the one that checking every candidate would give, but costly checks go down the ranking and stop at the
+first candidate that passes.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from periodlab.studies.adapter.facts.gate import Fault, Gate
+from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage
+
+Perplexities = Callable[[list[str]], Sequence[float]]
+
+FATE_COLUMNS = ("passage", "kind", "candidate", "fate", "detail", "relative_perplexity", "source", "rewrite")
+
+
+@dataclass(frozen=True)
+class Choice:
+    passage: Passage
+    # In the order drawn, each with its fate.
+    candidates: list[Candidate]
+
+    @property
+    def chosen(self) -> Candidate | None:
+        return next((candidate for candidate in self.candidates if candidate.fate == "chosen"), None)
+
+    @property
+    def text(self) -> str:
+        """With no survivor, the source stays."""
+        return chosen.text if (chosen := self.chosen) else self.passage.text
+
+
+def select(
+    passages: Sequence[Passage], drawn: Sequence[Sequence[Candidate]], perplexities: Perplexities, gate: Gate
+) -> list[Choice]:
+    """`drawn` is left as it was."""
+    choices = [
+        Choice(passage, [replace(candidate) for candidate in candidates])
+        for passage, candidates in zip(passages, drawn, strict=True)
+    ]
+    for source, candidate in _running(choices):
+        _discard(candidate, gate.direct_fault(source, candidate.text))
+    running = _running(choices)
+    texts = list(dict.fromkeys(text for source, candidate in running for text in (source, candidate.text)))
+    perplexity = dict(zip(texts, perplexities(texts) if texts else [], strict=True))
+    for source, candidate in running:
+        if math.isfinite(ratio := perplexity[candidate.text] / perplexity[source]):
+            candidate.relative_perplexity = ratio
+        else:
+            candidate.fate = "no perplexity"
+
+    undecided = choices
+    while leaders := _entailed_leaders(undecided, gate):
+        faults = gate.checker_faults([(choice.passage.text, leader.text) for choice, leader in leaders])
+        for (_, leader), fault in zip(leaders, faults, strict=True):
+            leader.fate, leader.detail = fault or ("chosen", "")
+        undecided = [choice for choice, leader in leaders if leader.fate != "chosen"]
+    for _, candidate in _running(choices):
+        candidate.fate = "outranked"
+    return choices
+
+
+def _entailed_leaders(choices: list[Choice], gate: Gate) -> list[tuple[Choice, Candidate]]:
+    """Each passage's best candidate that passes entailment. They go to the checker together, since it may be slow."""
+    found = []
+    while leaders := [(choice, leader) for choice in choices if (leader := _leader(choice))]:
+        faults = gate.entailment_faults([(choice.passage.text, leader.text) for choice, leader in leaders])
+        for (_, leader), fault in zip(leaders, faults, strict=True):
+            _discard(leader, fault)
+        found += [(choice, leader) for choice, leader in leaders if not leader.fate]
+        choices = [choice for choice, leader in leaders if leader.fate]
+    return found
+
+
+def _leader(choice: Choice) -> Candidate | None:
+    running = (candidate for candidate in choice.candidates if not candidate.fate)
+    return min(running, key=lambda candidate: candidate.relative_perplexity or 0, default=None)
+
+
+def _running(choices: list[Choice]) -> list[tuple[str, Candidate]]:
+    return [(choice.passage.text, one) for choice in choices for one in choice.candidates if not one.fate]
+
+
+def _discard(candidate: Candidate, fault: Fault | None) -> None:
+    if fault:
+        candidate.fate, candidate.detail = fault
+
+
+def fate_rows(choices: Sequence[Choice]) -> Iterator[dict[str, object]]:
+    """A row of FATE_COLUMNS for every candidate. Passages and candidates are counted from 1."""
+    for place, choice in enumerate(choices, 1):
+        for number, candidate in enumerate(choice.candidates, 1):
+            facts = {"passage": place, "kind": choice.passage.kind, "source": choice.passage.text}
+            yield facts | vars(candidate) | {"candidate": number, "rewrite": candidate.text}
+
+
+def summary(choices: Sequence[Choice]) -> str:
+    """One sentence on what was rewritten, and on why the rest was not."""
+    left = [choice for choice in choices if not choice.chosen]
+    copies = sum(choice.text == choice.passage.text for choice in choices) - len(left)
+    text = f"{len(choices) - len(left) - copies:,} of {len(choices):,} passages rewritten"
+    if copies:
+        text += f"; for {copies:,} the best candidate was a copy"
+    if left:
+        fates = Counter(candidate.fate for choice in left for candidate in choice.candidates)
+        why = ", ".join(f"{count:,} {fate}" for fate, count in fates.most_common())
+        text += f"; {len(left):,} left unchanged for want of a survivor (candidates: {why})"
+    return text

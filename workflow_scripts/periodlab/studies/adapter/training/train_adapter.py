@@ -1,0 +1,87 @@
+"""The job that trains one adapter, unless the store has it, and writes its folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+from periodlab.config.adapter import Dpo, Training
+from periodlab.config.models import Device, Model, TransformersModel, WeightsModel
+from periodlab.core.errors import UserError
+from periodlab.core.files import write_text
+from periodlab.core.job import run_job
+from periodlab.core.locks import locked, read_note
+from periodlab.layout import RESOURCES
+from periodlab.llm.templates import Template
+from periodlab.llm.weights import ADAPTER_FILES, find_weights, local_folder
+from periodlab.studies.adapter.instructions import Instruction
+from periodlab.studies.adapter.records import Pair, Preference, read_records
+from periodlab.studies.adapter.training.course import Course
+from periodlab.studies.adapter.training.lessons import lessons_from
+
+_CARD = RESOURCES / "adapter_card.md"
+
+
+def train(
+    name: str,
+    examples: Path,
+    held_out: Path,
+    model: Model,
+    instruction: Instruction,
+    style: str,
+    settings: Training,
+    store: Path,
+    device: Device,
+    folder: Path,
+    record: Path,
+    dpo: Dpo | None = None,
+) -> None:
+    """Train on the adapter set's pairs in `examples`, and take the loss on the evaluation set's in `held_out`.
+
+    With `dpo`, `examples` holds preferences, and training goes on from the adapter of `model`.
+    """
+    assert isinstance(model, WeightsModel)
+    base, start = find_weights(model, store)
+    records = read_records(examples, Preference) if dpo else _pairs(examples, "adapter")
+    if not records:
+        raise UserError(f"{examples} holds nothing for {name} to learn from; give it more passages, or switch it off")
+    course = Course(
+        TransformersModel(name=model.name, backend="transformers", model=model.model, precision=settings.precision),
+        base,
+        settings.model_copy(update={"learning_rate": dpo.learning_rate}) if dpo else settings,
+        lessons_from(records, instruction),
+        store,
+        dpo.beta if dpo else None,
+        local_folder(start, ADAPTER_FILES) if dpo else None,
+    )
+    unseen = lessons_from(_pairs(held_out, "evaluation"), instruction)
+    with locked(course.folder):
+        if not (course.record.exists() and course.held_out_record(unseen).exists()):
+            from periodlab.studies.adapter.training.session import complete
+
+            complete(course, unseen, device, f"adapter {name}")
+    training, losses = read_note(course.record), read_note(course.held_out_record(unseen))
+    assert training and losses
+    print(f"adapter {name}: held-out loss {losses['before']:.3f} before training, {losses['after']:.3f} after")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in ADAPTER_FILES:
+        shutil.copyfile(course.folder / file, folder / file)
+    facts = {"name": name, "training": training, "held_out": losses}
+    card = facts | {
+        "base": base,
+        "style": style,
+        "instruction": {kind: json.dumps(text) for kind, text in vars(instruction).items()},
+        "lora": json.loads((folder / ADAPTER_FILES[0]).read_bytes()),
+        "settings": course.settings,
+        "dpo": dpo,
+    }
+    write_text(folder / "README.md", Template(_CARD, tuple(card)).render(**card) + "\n")
+    write_text(record, json.dumps(facts) + "\n")
+
+
+def _pairs(path: Path, name: str) -> list[Pair]:
+    return [pair for pair in read_records(path, Pair) if pair.set == name]
+
+
+if __name__ == "__main__":
+    run_job(train)

@@ -1,0 +1,1 @@
+"""Does a period prompt move a model's grammar?"""

@@ -1,0 +1,1 @@
+"""Places texts on the scale, and compares the conditions."""

@@ -1,0 +1,165 @@
+"""Place every text on the main scale and on each variant."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from periodlab.config.calibration import PRIMARY, Calibration, Variant, resolve
+from periodlab.core.errors import UserError
+from periodlab.core.files import atomic
+from periodlab.core.job import run_job
+from periodlab.core.tables import NOT_APPLICABLE, write_table
+from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
+from periodlab.grammar.calibration.delta import delta_positions
+from periodlab.grammar.calibration.sides import family, measurable
+from periodlab.grammar.counts import Counts, read_counts
+from periodlab.stats.accuracy import auc
+from periodlab.stats.populations import populations
+from periodlab.stats.rates import rates
+from periodlab.stats.scale import MIN_NARRATION, probability, rescale
+
+_DESIGN = ["workflow", "condition", "pair", "premise", "replicate", "wording"]
+_VARIANT_COLUMNS = ["variant", "id", "group", "author_key", *_DESIGN, "words", "side", "pas", "margin", "position"]
+_SCORE_COLUMNS = [
+    *("id", "group", "author", "workflow", "condition", "pair", "words", "pas", "margin", "position", "low", "high"),
+    *("delta", "distance", "outside", "dialogue", "side", "author_in_calibration", "pas_in_sample"),
+    *("position_in_sample", "title", "year", "genre", "corpus", "premise", "replicate", "wording", "model"),
+    *("author_key", "sampled_words", "whole"),
+]
+_MEANS = ["pas", "position", "pas_in_sample", "position_in_sample", "delta", "dialogue", "outside"]
+
+
+def score_texts(counts: Counts, fitted: Fitted) -> pd.DataFrame:
+    """The calibration's own texts are scored out of fold, so that they can be compared with unseen ones."""
+    scale, sides = fitted.scale, fitted.sides
+    rows = getattr(counts, scale.part)
+    in_sample, distances, side = scale.margin(rows), scale.distance(rows), np.full(len(rows), "", dtype=object)
+    margins = in_sample.copy()
+    margins[sides.rows], distances[sides.rows] = fitted.margins, fitted.distances
+    side[sides.rows] = np.where(sides.period[sides.unit], "period", "modern")
+    unset = dict.fromkeys({*_DESIGN, "model"} - set(counts.texts), "")
+    return counts.texts.assign(
+        **unset,
+        pas=probability(margins),
+        margin=margins,
+        position=rescale(margins, scale.anchors),
+        pas_in_sample=probability(in_sample),
+        position_in_sample=rescale(in_sample, scale.anchors_in_sample),
+        distance=distances,
+        outside=distances > 1,
+        side=side,
+        author_in_calibration=counts.texts["author_key"].isin(sides.names),
+    )
+
+
+def _primary_extras(counts: Counts, fitted: Fitted, scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+    scale, half = fitted.scale, np.full(len(scores), np.nan)
+    # Stored blocks include speech, so they say nothing of a position by narration.
+    blocks = counts.blocks.groupby("id").indices if scale.part == "all" else {}
+    for row, name in enumerate(scores["id"]):
+        if name in blocks:
+            low, high = scale.interval(counts.block[blocks[name]], seed)
+            half[row] = (high - low) / 2
+    words = [family(name) == "function_words" for name in counts.features]
+    delta = delta_positions(rates(getattr(counts, scale.part))[:, words], fitted.sides, fitted.fold)
+    return scores.assign(low=scores["position"] - half, high=scores["position"] + half, delta=delta)
+
+
+def _validation_rows(fitted: Fitted, scores: pd.DataFrame, unscored: int) -> list[dict[str, Any]]:
+    scale, sides = fitted.scale, fitted.sides
+    notes = sides.notes + [f"{unscored} texts with under {MIN_NARRATION} words of narration have no score"] * (
+        unscored > 0
+    )
+    shared = {
+        "period_texts": sides.period[sides.unit].sum(),
+        "period_authors": sides.period.sum(),
+        "modern_texts": (~sides.period[sides.unit]).sum(),
+        "modern_authors": (~sides.period).sum(),
+        "features": scale.used.sum(),
+        **scale.record["separation"],
+        "note": "; ".join(notes),
+    }
+    rows = {level: {"level": level} | values | shared for level, values in scale.record["validation"].items()}
+    if "delta" in scores and scores["delta"].notna().any():
+        delta = sides.unit_means(scores["delta"].to_numpy()[sides.rows])
+        rows["author"]["delta_auc"] = float(auc(sides.period, delta, np.ones(len(delta))))
+    return list(rows.values())
+
+
+def _mean_rows(scores: pd.DataFrame) -> list[dict[str, Any]]:
+    """A group that is only partly in the calibration also gets a row for the part that is left out."""
+    inside = scores["side"] != ""
+    partly = scores[~inside & scores["group"].isin(scores["group"][inside])]
+    rows = []
+    for subset, texts in (("all", scores), ("left_out", partly)):
+        values, authors = texts.reindex(columns=_MEANS).to_numpy(float), texts["author_key"].to_numpy()
+        for found in populations(texts):
+            sizes = {"subset": subset, "texts": len(found.rows), "authors": len(set(authors[found.rows]))}
+            rows.append(found.names | sizes | dict(zip(_MEANS, found.weights @ values[found.rows], strict=True)))
+    return rows
+
+
+def place_tables(counts: Counts, calibration: Calibration, variants: list[Variant]) -> dict[str, pd.DataFrame]:
+    validation: list[dict[str, Any]] = []
+    means: list[dict[str, Any]] = []
+    scored = {}
+    for name, settings in resolve(calibration, variants).items():
+        about = {"variant": name, "period": settings.period.title(), "modern": settings.modern.title()}
+        try:
+            fitted = fit_scale(counts, settings)
+        except UserError as error:
+            if name == PRIMARY:
+                raise
+            validation += [
+                about | {"level": level, "note": f"{NOT_APPLICABLE}{error}"} for level in ("novel", "author")
+            ]
+            continue
+        scores = score_texts(counts, fitted).assign(variant=name)
+        if name == PRIMARY:
+            scores = everything = _primary_extras(counts, fitted, scores, settings.seed)
+        usable = measurable(counts, settings)
+        validation += [about | row for row in _validation_rows(fitted, scores, int((~usable).sum()))]
+        scored[name] = scores[usable]
+        means += [{"variant": name} | row for row in _mean_rows(scored[name])]
+
+    sizes = ["period_texts", "period_authors", "modern_texts", "modern_authors", "features"]
+    columns = [
+        "variant",
+        "level",
+        "auc",
+        "balanced_accuracy",
+        "mcc",
+        "delta_auc",
+        "period",
+        "modern",
+        *sizes,
+        "p",
+        "p_text",
+        "note",
+    ]
+    return {
+        # A text that the scale cannot score keeps its row, without numbers.
+        "scores": everything[counts.texts.columns].join(scored[PRIMARY].drop(columns=counts.texts.columns))[
+            _SCORE_COLUMNS
+        ],
+        "calibration": pd.DataFrame(validation, columns=columns).astype(dict.fromkeys(sizes, "Int64")),
+        "means": pd.DataFrame(means),
+        "variant_scores": pd.concat(scored.values(), ignore_index=True)[[*_VARIANT_COLUMNS, "delta"]],
+    }
+
+
+def place(counts: Path, calibration: Calibration, variants: list[Variant], tables: Path) -> None:
+    """Write scores.csv, calibration.csv, means.csv and variant_scores.parquet."""
+    with threadpool_limits(1):
+        results = place_tables(read_counts(counts), calibration, variants)
+    with atomic(tables / "variant_scores.parquet") as scratch:
+        results.pop("variant_scores").to_parquet(scratch, index=False)
+    for name, table in results.items():
+        write_table(tables / f"{name}.csv", table)
+
+
+if __name__ == "__main__":
+    run_job(place)

@@ -1,0 +1,1 @@
+"""The period study's figures."""

@@ -1,0 +1,1 @@
+"""Writes novels under each condition."""

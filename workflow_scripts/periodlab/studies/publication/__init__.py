@@ -1,0 +1,1 @@
+"""The report and the archive, which gather every study."""

@@ -1,0 +1,1 @@
+"""Do chapters by synthetic author personas resemble human genres?"""

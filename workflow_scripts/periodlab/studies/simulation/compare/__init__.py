@@ -1,0 +1,1 @@
+"""Compares chapters with human books, by embeddings and by words."""

@@ -1,0 +1,98 @@
+"""The job that counts every word of every text, one text at a time, and lists the texts that are left out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from periodlab.core.errors import Excluded, UserError
+from periodlab.core.job import run_job
+from periodlab.core.processes import forked_pool
+from periodlab.core.progress import Progress
+from periodlab.core.tables import write_rows
+from periodlab.corpus.manifest import Text, read_manifest, write_manifest
+from periodlab.corpus.text.duplicates import SKETCH_SIZE, find_duplicates
+from periodlab.corpus.text.english import is_english
+from periodlab.corpus.text.phrases import index_words, lowest
+from periodlab.studies.simulation.compare.word_file import WordCountWriter
+from periodlab.studies.simulation.embed.prose import read_prose
+
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+_LISTED = ("id", "group", "genre", "author", "title", "model", "condition", "reason")
+# Texts handed to the workers at once, which bounds the counts that wait to be written.
+_WAVE = 128
+
+
+class Tally(NamedTuple):
+    words: dict[str, int]
+    sketch: tuple[int, ...] = ()
+    excluded: str = ""
+
+
+def word_counts(prose: str) -> dict[str, int]:
+    """Lower-case runs of letters, with apostrophes inside them. No word is dropped for being common."""
+    counts: dict[str, int] = {}
+    for token, uses in Counter(prose.lower().split()).items():
+        for word in (token,) if token.isalpha() else _WORD.findall(token):
+            counts[word] = counts.get(word, 0) + uses
+    return counts
+
+
+def count_words(manifests: list[Path], min_words: int, threads: int, counts: Path, texts: Path, excluded: Path) -> None:
+    """`texts` is the manifest of those that are measured, in the order of `counts`."""
+    listed = [text for manifest in manifests for text in read_manifest(manifest)]
+    progress = Progress("words", len(listed), "texts counted")
+    judged: list[Text] = []
+    sketches: dict[int, tuple[int, ...]] = {}
+    with WordCountWriter.open(counts) as writer:
+        for text, tally in zip(listed, _tally_all(listed, min_words, threads), strict=True):
+            if not tally.excluded:
+                writer.add(text.id, tally.words)
+                # A model that writes one chapter twice is showing how little it varies, so its copies stay.
+                if not text.model:
+                    sketches[len(judged)] = tally.sketch
+            judged.append(replace(text, excluded=tally.excluded))
+            progress.advance()
+    places = list(sketches)
+    for copy, first in find_duplicates(list(sketches.values())).items():
+        judged[places[copy]] = replace(judged[places[copy]], excluded=f"duplicate of {judged[places[first]].id}")
+    gone = [text for text in judged if text.excluded]
+    if all(text.excluded for text in judged if not text.model):
+        cause = next(f"{text.id}: {text.excluded}" for text in gone if not text.model)
+        raise UserError(f"no human text can be measured ({cause}); check the simulation's corpora")
+    write_rows(excluded, _LISTED, (vars(text) | {"reason": text.excluded} for text in gone))
+    write_manifest(texts, [text for text in judged if not text.excluded])
+    if gone:
+        print(f"Left out {len(gone)} of {len(judged)} texts; {excluded} gives the reasons")
+
+
+def _tally_all(texts: Sequence[Text], min_words: int, threads: int) -> Iterator[Tally]:
+    tally = partial(_tally, min_words)
+    if threads == 1:
+        yield from map(tally, texts)
+        return
+    with forked_pool(threads) as pool:
+        for start in range(0, len(texts), _WAVE):
+            yield from pool.map(tally, texts[start : start + _WAVE])
+
+
+def _tally(min_words: int, text: Text) -> Tally:
+    try:
+        if text.excluded:
+            raise Excluded(text.excluded)
+        prose = read_prose(text.file)
+        if not is_english(prose):
+            raise Excluded("not English: too few of its words are common English words")
+        words = word_counts(prose)
+        if (length := sum(words.values())) < min_words:
+            raise Excluded(f"too short: {length:,} words, and min_words is {min_words:,}")
+    except Excluded as reason:
+        return Tally({}, excluded=str(reason))
+    return Tally(words, () if text.model else lowest(index_words(prose)[1], SKETCH_SIZE))
+
+
+if __name__ == "__main__":
+    run_job(count_words)

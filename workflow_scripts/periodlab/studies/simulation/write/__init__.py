@@ -1,0 +1,1 @@
+"""Writes biographies and chapters."""

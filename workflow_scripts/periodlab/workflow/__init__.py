@@ -1,1 +1,0 @@
-"""What the rules need to know, kept here so that it is typed and tested. Runs beside Snakemake."""
