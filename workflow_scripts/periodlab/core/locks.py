@@ -1,4 +1,4 @@
-"""How jobs on several computers agree through one file system."""
+"""How jobs on several computers agree through one file system. It needs only the standard library."""
 
 import errno
 import fcntl
@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
@@ -20,17 +20,27 @@ def check_version(version: int, path: Path) -> None:
         raise UserError(f"{path} was written by a later periodlab; upgrade to read it")
 
 
+def lock(file: IO[Any] | int, *, shared: bool = False, wait: bool = True) -> bool:
+    """Lock an open file until it is closed or its process dies. False only if, without `wait`, another holds it.
+
+    Some cluster file systems are mounted without locks. There the caller carries on as if it held the lock.
+    """
+    try:
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
+    return True
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Exclude other jobs from `folder`. The kernel frees the lock of a job that dies."""
+    """Exclude other jobs from `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("ab") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        except OSError as error:
-            # Some cluster file systems are mounted without locks. Nothing stored depends on them to stay whole.
-            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
-                raise
+    with (folder / "lock").open("ab") as file:
+        lock(file)
         yield
 
 
