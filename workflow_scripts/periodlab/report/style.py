@@ -1,12 +1,13 @@
 """One look for every figure: fit for print, and safe for colour-blind readers."""
 
 import json
-from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from periodlab.core.files import atomic
+from periodlab.core.job import Files
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -39,10 +40,11 @@ def not_applicable(reason: str) -> Figure:
     return figure
 
 
-def save(figure: Figure, folder: Path, name: str) -> None:
-    """Write `name.png` and `name.pdf`, without dates, so that the same tables give the same bytes."""
-    with atomic(folder / f"{name}.png") as scratch:
-        # The report gives a stand-in's reason as text.
-        figure.savefig(scratch, dpi=300, metadata={"Not applicable": json.dumps(figure.get_label())})
-    with atomic(folder / f"{name}.pdf") as scratch:
-        figure.savefig(scratch, metadata={"CreationDate": None})
+def save(figure: Figure, figures: Files, name: str) -> None:
+    """Write the PNG and the PDF of this name, without dates, so that the same tables give the same bytes."""
+    # The report gives a stand-in's reason as text.
+    png = {"dpi": 300, "metadata": {"Not applicable": json.dumps(figure.get_label())}}
+    options: dict[str, dict[str, Any]] = {".png": png, ".pdf": {"metadata": {"CreationDate": None}}}
+    for path in figures.all_named(name):
+        with atomic(path) as scratch:
+            figure.savefig(scratch, **options[path.suffix])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import Row, read_table, write_table
 from periodlab.stats.accuracy import auc
 from periodlab.stats.arrays import Floats, ratio
@@ -128,12 +128,14 @@ def system_tables(
     }
 
 
-def compare_systems(passages: Path, counts: Path, scale: Path, k: int, resamples: int, seed: int, tables: Path) -> None:
+def compare_systems(
+    passages: Path, counts: Path, scale: Path, k: int, resamples: int, seed: int, tables: Files
+) -> None:
     """Write evaluation, contrasts, judge, depth_by_register and depth_by_heading .csv."""
     with threadpool_limits(1):
         made = system_tables(read_table(passages), np.load(counts), Scale.load(scale), k, Bootstrap(resamples, seed))
     for name, table in made.items():
-        write_table(tables / f"{name}.csv", table)
+        write_table(tables.named(name), table)
     if not (judge := made["judge"].iloc[0]).fillna({"auc_low": judge["auc"]})["auc_low"] > 0.5:
         print(f"The judge does not tell period from modern text (AUC {judge['auc']:.2f}); train it on more passages")
 

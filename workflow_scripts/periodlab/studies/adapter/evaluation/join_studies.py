@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.config.calibration import Calibration
 from periodlab.config.inference import Inference
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table, write_table
 from periodlab.grammar.counts import concatenate, read_counts
 from periodlab.stats.populations import under_study
@@ -45,7 +45,7 @@ def join(
     condition: str,
     control: str,
     settings: Inference,
-    tables: Path,
+    tables: Files,
 ) -> None:
     """Write scores, calibration and means .csv, and each of COMPARISONS."""
     human, written, rewrites = map(read_counts, (calibrating, novels, rewritten))
@@ -60,7 +60,7 @@ def join(
     compared = comparisons(scores[scores["workflow"].isin(tallies["workflow"])], sources, condition, control, settings)
     placed["scores"] = placed["scores"].merge(tallies[["id", "source", "share_rewritten"]], how="left", on="id")
     for name, table in (placed | compared).items():
-        write_table(tables / f"{name}.csv", table)
+        write_table(tables.named(name), table)
 
 
 if __name__ == "__main__":

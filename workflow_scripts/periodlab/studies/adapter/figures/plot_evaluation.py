@@ -1,7 +1,6 @@
 """Figures of the adapter study."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table
 from periodlab.report.axes import label_rows, mark_anchors
 from periodlab.report.style import COLOURS, GREY, LIGHT, MARKERS, new_figure
@@ -75,7 +74,7 @@ def _point(axes: Axes, row: pd.Series, measure: str, y: float, colour: str, mark
 
 def judge(tables: Tables) -> Figure:
     """The perplexities of held-out period paragraphs and of modern ones."""
-    passages, row = read_table(tables.folder / "passages.csv").dropna(subset="nll"), tables.read("judge").iloc[0]
+    passages, row = read_table(tables.files.named("passages")).dropna(subset="nll"), tables.read("judge").iloc[0]
     sides = {name: passages[passages["system"] == name] for name in (PERIOD, MODERN)}
     values = {name: np.exp(side["nll"] / side["tokens"]) for name, side in sides.items()}
     bins = np.geomspace(min(map(min, values.values())), 1.001 * max(map(max, values.values())), 30)
@@ -135,16 +134,16 @@ def training(tables: Tables) -> Figure:
 
 
 def _rows(tables: Tables, name: str) -> pd.DataFrame:
-    return read_table(tables.folder / f"{name}.csv")
+    return read_table(tables.files.named(name))
 
 
 FIGURES: tuple[Callable[[Tables], Figure], ...] = (evaluation, judge, depth, training)
 
 
-def draw(tables: Path, figures: Path) -> None:
+def plot(tables: Files, figures: Files) -> None:
     """Write each of FIGURES under its function's name, as PNG and PDF."""
-    Tables(tables).draw(FIGURES, figures)
+    Tables(tables).plot(FIGURES, figures)
 
 
 if __name__ == "__main__":
-    run_job(draw)
+    run_job(plot)

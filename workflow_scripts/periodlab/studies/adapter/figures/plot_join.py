@@ -1,11 +1,9 @@
 """Figures of the adapter beside the period study's prompts."""
 
-from pathlib import Path
-
 import numpy as np
 from matplotlib.figure import Figure
 
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.report.axes import label_rows
 from periodlab.report.style import GREY, new_figure
 from periodlab.studies.period.figures.finished_tables import NotApplicable, Tables
@@ -36,10 +34,10 @@ def gains(tables: Tables) -> Figure:
     return figure
 
 
-def draw(tables: Path, labels: dict[str, str], control: str, figures: Path) -> None:
+def plot(tables: Files, labels: dict[str, str], control: str, figures: Files) -> None:
     """Write `scale` and `gains`, as PNG and PDF."""
-    Tables(tables, labels, control).draw((scale, gains), figures)
+    Tables(tables, labels, control).plot((scale, gains), figures)
 
 
 if __name__ == "__main__":
-    run_job(draw)
+    run_job(plot)

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.config.calibration import Calibration, Variant, resolve
 from periodlab.config.inference import Inference
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import write_table
 from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
 from periodlab.grammar.calibration.sides import measurable
@@ -64,14 +64,14 @@ def checks(
     variants: list[Variant],
     control: str,
     inference: Inference,
-    tables: Path,
+    tables: Files,
     threads: int = 1,
 ) -> None:
     """Write the anchors, calibration_uncertainty, c_sweep, balance, drift, drift_means and two feature tables."""
     with threadpool_limits(1):
         results = check_tables(read_counts(counts), calibration, variants, control, inference, threads)
     for name, table in results.items():
-        write_table(tables / f"{name}.csv", table)
+        write_table(tables.named(name), table)
 
 
 if __name__ == "__main__":

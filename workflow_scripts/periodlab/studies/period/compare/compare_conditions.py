@@ -8,7 +8,7 @@ import pandas as pd
 
 from periodlab.config.calibration import PRIMARY
 from periodlab.config.inference import Inference
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, Row, write_table
 from periodlab.stats.arrays import Flags, Floats
 from periodlab.stats.p_values import holm, p_columns
@@ -147,10 +147,10 @@ def _pairs(contrasts: Sequence[Contrast], scores: Scores) -> list[Row]:
     ]
 
 
-def compare_conditions(scores: Path, tables: Path, control: str, settings: Inference, threads: int = 1) -> None:
+def compare_conditions(scores: Path, tables: Files, control: str, settings: Inference, threads: int = 1) -> None:
     """Write effects, paired, pairs, across_workflows and regression .csv from variant_scores.parquet."""
     for name, table in comparison_tables(pd.read_parquet(scores), control, settings, threads).items():
-        write_table(tables / f"{name}.csv", table)
+        write_table(tables.named(name), table)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from periodlab.config.inference import Inference
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, Row, write_table
 from periodlab.grammar.counts import Counts, read_counts
 from periodlab.stats.accuracy import auc, balanced_accuracy, mcc
@@ -187,9 +187,9 @@ def _twin_cells(train: Contrast, test: Contrast) -> Indices:
     )
 
 
-def transfer(counts: Path, tables: Path, control: str, settings: Inference, threads: int = 1) -> None:
+def transfer(counts: Path, tables: Files, control: str, settings: Inference, threads: int = 1) -> None:
     """Write transfer.csv."""
-    write_table(tables / "transfer.csv", transfer_table(read_counts(counts), control, settings, threads))
+    write_table(tables.named("transfer"), transfer_table(read_counts(counts), control, settings, threads))
 
 
 if __name__ == "__main__":

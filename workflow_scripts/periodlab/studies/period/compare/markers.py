@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.config.calibration import Calibration
 from periodlab.config.inference import Inference
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, Row, write_table
 from periodlab.grammar.calibration.sides import choose_sides, family, measurable, used_features
 from periodlab.grammar.counts import Counts, read_counts
@@ -164,11 +164,11 @@ def marker_tables(
 
 
 def find_markers(
-    counts: Path, calibration: Calibration, tables: Path, control: str, settings: Inference, threads: int = 1
+    counts: Path, calibration: Calibration, tables: Files, control: str, settings: Inference, threads: int = 1
 ) -> None:
     """Write markers.csv, marker_alignment.csv and marker_shifts.csv."""
     for name, table in marker_tables(read_counts(counts), calibration, control, settings, threads).items():
-        write_table(tables / f"{name}.csv", table)
+        write_table(tables.named(name), table)
 
 
 if __name__ == "__main__":

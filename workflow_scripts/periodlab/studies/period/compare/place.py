@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from periodlab.config.calibration import PRIMARY, Calibration, Variant, resolve
 from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, write_table
 from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
 from periodlab.grammar.calibration.delta import delta_positions
@@ -151,14 +151,14 @@ def place_tables(counts: Counts, calibration: Calibration, variants: list[Varian
     }
 
 
-def place(counts: Path, calibration: Calibration, variants: list[Variant], tables: Path) -> None:
+def place(counts: Path, calibration: Calibration, variants: list[Variant], tables: Files) -> None:
     """Write scores.csv, calibration.csv, means.csv and variant_scores.parquet."""
     with threadpool_limits(1):
         results = place_tables(read_counts(counts), calibration, variants)
-    with atomic(tables / "variant_scores.parquet") as scratch:
+    with atomic(tables.named("variant_scores")) as scratch:
         results.pop("variant_scores").to_parquet(scratch, index=False)
     for name, table in results.items():
-        write_table(tables / f"{name}.csv", table)
+        write_table(tables.named(name), table)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from periodlab.core.job import Files
 from periodlab.core.tables import NOT_APPLICABLE, read_table
 from periodlab.report.style import COLOURS, GREY, MARKERS, not_applicable, save
 from periodlab.stats.populations import KEYS, population_keys
@@ -22,26 +22,26 @@ class NotApplicable(Exception):
 
 @dataclass(frozen=True)
 class Tables:
-    folder: Path
+    files: Files
     # Display names of groups, workflows and conditions.
     labels: Mapping[str, str] = field(default_factory=dict)
     control: str = ""
 
     def read(self, name: str) -> pd.DataFrame:
-        table = read_table(self.folder / f"{name}.csv")
+        table = read_table(self.files.named(name))
         reasons = [str(note) for note in table.get("note", [""])]
         if all(reason.startswith(NOT_APPLICABLE) for reason in reasons):
             raise NotApplicable(reasons[0].removeprefix(NOT_APPLICABLE))
         return table.fillna(dict.fromkeys(set(KEYS) & set(table), ""))
 
-    def draw(self, functions: Iterable[Callable[[Self], Figure]], folder: Path) -> None:
+    def plot(self, functions: Iterable[Callable[[Self], Figure]], figures: Files) -> None:
         """Write each figure under its function's name, or in its place the reason that there is none."""
         for function in functions:
             try:
                 figure = function(self)
             except NotApplicable as reason:
                 figure = not_applicable(str(reason))
-            save(figure, folder, function.__name__)
+            save(figure, figures, function.__name__)
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from periodlab.config.calibration import PRIMARY
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table
 from periodlab.report.axes import label_rows, note_rows
 from periodlab.report.style import COLOURS, GREY, LIGHT, MARKERS, new_figure
@@ -212,7 +211,7 @@ def _results(tables: Tables, name: str, needed: str, **chosen: str) -> pd.DataFr
 
 def _optional(tables: Tables, name: str, needed: str) -> pd.DataFrame:
     """The rows that have a `needed`. One that could not be tested may still have an estimate."""
-    return read_table(tables.folder / f"{name}.csv").dropna(subset=needed)
+    return read_table(tables.files.named(name)).dropna(subset=needed)
 
 
 def _across(tables: Tables) -> pd.DataFrame:
@@ -273,10 +272,10 @@ FIGURES: tuple[Callable[[Tables], Figure], ...] = (
 )
 
 
-def draw(tables: Path, labels: dict[str, str], control: str, figures: Path) -> None:
+def plot(tables: Files, labels: dict[str, str], control: str, figures: Files) -> None:
     """Write each of FIGURES under its function's name, as PNG and PDF."""
-    Tables(tables, labels, control).draw(FIGURES, figures)
+    Tables(tables, labels, control).plot(FIGURES, figures)
 
 
 if __name__ == "__main__":
-    run_job(draw)
+    run_job(plot)

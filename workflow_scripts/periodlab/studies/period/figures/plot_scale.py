@@ -1,7 +1,6 @@
 """Figures of where texts lie on the scale, and of what puts them there."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.report.axes import label_rows, mark_anchors
 from periodlab.report.style import COLOURS, GREY, new_figure
 from periodlab.stats.populations import KEYS
@@ -140,10 +139,10 @@ FIGURES: tuple[Callable[[Tables], Figure], ...] = (
 )
 
 
-def draw(tables: Path, labels: dict[str, str], control: str, figures: Path) -> None:
+def plot(tables: Files, labels: dict[str, str], control: str, figures: Files) -> None:
     """Write each of FIGURES under its function's name, as PNG and PDF."""
-    Tables(tables, labels, control).draw(FIGURES, figures)
+    Tables(tables, labels, control).plot(FIGURES, figures)
 
 
 if __name__ == "__main__":
-    run_job(draw)
+    run_job(plot)

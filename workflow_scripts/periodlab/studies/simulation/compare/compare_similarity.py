@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from periodlab.config.simulation import Comparisons
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import Row, read_table, write_table
 from periodlab.stats.p_values import holm
 from periodlab.studies.simulation.compare.openings import check_openings
@@ -27,9 +27,9 @@ COLUMNS = {
 
 
 def compare_similarity(
-    texts: Path, vectors: list[Path], biographies: list[Path], settings: Comparisons, folder: Path
+    texts: Path, vectors: list[Path], biographies: list[Path], settings: Comparisons, tables: Files
 ) -> None:
-    """Write the tables of `COLUMNS` in `folder`. `biographies` is the study's table of them, if it has one."""
+    """Write the tables of `COLUMNS`. `biographies` is the study's table of them, if it has one."""
     table = read_texts(texts)
     table["unmasked"] = table["persona"].map(_unmasked(biographies)).fillna("")
     ids, units = table["id"].tolist(), table["unit"].to_numpy()
@@ -43,10 +43,10 @@ def compare_similarity(
         found = read_vectors(vectors, ids, "whole" if length == "whole" else f"first_{length}")
         if any(found.present[group.rows].sum() > 1 for group in groups):
             similarities = Similarities(found.values, found.present, units, everything)
-            tables = SimilarityTables(table, similarities, groups, halves, settings)
+            compared = SimilarityTables(table, similarities, groups, halves, settings)
             for name in ("similarity", "contrasts", "nearest"):
-                rows[name] += ({"length": length} | row for row in getattr(tables, name)())
-            del similarities, tables
+                rows[name] += ({"length": length} | row for row in getattr(compared, name)())
+            del similarities, compared
 
     found = read_vectors(vectors, ids, "whole")
     genres = [group for group in groups if group.level == "human genre"]
@@ -60,7 +60,7 @@ def compare_similarity(
         if name == "contrasts":
             tested = result.dropna(subset="p").groupby(["length", "question", "measure"], sort=False)
             result["p_holm"] = tested["p"].transform(lambda p: holm(p.to_numpy(float)))
-        write_table(folder / f"{name}.csv", result.astype({"own_rank": "Int64"}) if name == "nearest" else result)
+        write_table(tables.named(name), result.astype({"own_rank": "Int64"}) if name == "nearest" else result)
 
 
 def _unmasked(biographies: list[Path]) -> dict[str, str]:

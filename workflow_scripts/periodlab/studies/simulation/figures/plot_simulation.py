@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table
 from periodlab.report.style import COLOURS, GREY, MARKERS, new_figure, not_applicable, save
 from periodlab.studies.simulation.figures.lexical_figure import lexical
@@ -169,9 +168,9 @@ def _legend(figure: Figure) -> None:
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
 
 
-def draw(tables: Path, figures: Path) -> None:
+def plot(tables: Files, figures: Files) -> None:
     def read(name: str) -> pd.DataFrame:
-        return read_table(tables / f"{name}.csv")
+        return read_table(tables.named(name))
 
     for figure in (similarity, genres, contrasts, openings):
         save(figure(read), figures, figure.__name__)
@@ -181,4 +180,4 @@ def draw(tables: Path, figures: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_job(draw)
+    run_job(plot)
