@@ -12,9 +12,10 @@ import numpy as np
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
 from periodlab.config.simulation import Embedding
+from periodlab.core.array_cache import load_arrays
 from periodlab.core.progress import Progress
 from periodlab.layout import RESOURCES
-from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore, load_entry
+from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
 from periodlab.studies.simulation.embed.fetch_weights import embedding_folder
 
 SETTINGS = Embedding(model="sentence-transformers/all-MiniLM-L6-v2", prefix="{instruction} ")
@@ -48,7 +49,7 @@ def run(workdir: Path) -> list[Result]:
         baseline = time.perf_counter() - start
 
         for path, total in zip(paths, sums, strict=True):
-            agreement = load_entry(path)["whole"] @ total / np.linalg.norm(total)
+            agreement = load_arrays(path)["whole"] @ total / np.linalg.norm(total)
             assert agreement > MIN_AGREEMENT, agreement
         if name in SIZES:
             label = f"embed {count} {name} of {words:,} words ({DEVICE}, {store.precision})"

@@ -13,10 +13,11 @@ from tokenizers.processors import TemplateProcessing
 from transformers import AutoTokenizer, Qwen3Config, Qwen3Model
 
 from periodlab.config.simulation import Embedding
+from periodlab.core.array_cache import load_arrays
 from periodlab.core.errors import UserError
 from periodlab.core.progress import Progress
 from periodlab.studies.simulation.embed.chunk_model import Tokens
-from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore, load_entry
+from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
 
 SMALL = {"model": "sentence-transformers/all-MiniLM-L6-v2", "prefix": "{instruction} ", "precision": "fp32"}
 WORDS = ["the", "harbour", "was", "quiet", "unaccountably", "she", "walked", "home", "lamplighters", "rain"]
@@ -27,7 +28,7 @@ def prose(words, seed=0):
 
 
 def embed(store, texts, lengths=()):
-    return [load_entry(path) for path in store.embed(texts, lengths, Progress("", len(texts), ""))]
+    return [load_arrays(path) for path in store.embed(texts, lengths, Progress("", len(texts), ""))]
 
 
 def by_encode(store, model, text, spans):

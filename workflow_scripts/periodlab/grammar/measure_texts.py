@@ -2,7 +2,6 @@
 
 import json
 import logging
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
@@ -14,9 +13,9 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from periodlab.config.features import Features
-from periodlab.core.code_hash import code_hash
+from periodlab.core.array_cache import load_arrays, save_arrays
 from periodlab.core.errors import Excluded, UserError
-from periodlab.core.files import atomic, digest, file_digest
+from periodlab.core.files import digest, file_digest
 from periodlab.core.processes import forked_pool
 from periodlab.core.progress import Progress
 from periodlab.corpus.manifest import Text
@@ -25,6 +24,10 @@ from periodlab.grammar.method import describe_method, read_lists
 
 if TYPE_CHECKING:
     from periodlab.grammar.parsing.annotate import Annotator
+
+# Part of the key of every stored count. Give it any new value when a change to reading, cleaning, sampling or parsing
+# would count the same file differently; otherwise the store goes on answering with the old counts.
+COUNTING_RECIPE = "2e2749cc3c006f2b34f7f52969d0c5494ed90fa364ed8482de6a8f0de056243b"
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Counted:
 
 def count_files(texts: Sequence[Text], features: Features, store: Path, threads: int, label: str) -> list[Counted]:
     """Each text's counts, from the store where it has them."""
-    recipe = [describe_method(features), features.sample.min_words, code_hash(__name__)]
+    recipe = [describe_method(features), features.sample.min_words, COUNTING_RECIPE]
     # The suffix chooses the reader. The rest of the name never matters.
     entries = [store / "counts" / f"{digest([text.sha256, text.file.suffix.lower(), recipe])}.npz" for text in texts]
     wanted = {entry: text for entry, text in zip(entries, texts, strict=True) if not text.excluded}
@@ -99,14 +102,10 @@ def _count(features: Features, entry: Path, text: Text) -> Counted:
         counts=count_blocks(sample.blocks, read_lists(features), _annotator()),
     )
     facts = asdict(counted)
-    with atomic(entry) as scratch:
-        np.savez_compressed(scratch, counts=facts.pop("counts"), facts=json.dumps(facts))
+    save_arrays(entry, {"counts": facts.pop("counts"), "facts": json.dumps(facts)}, compress=True)
     return counted
 
 
 def _load(entry: Path) -> Counted | None:
-    try:
-        with entry.open("rb") as stream, np.load(stream) as saved:
-            return Counted(counts=saved["counts"], **json.loads(saved["facts"].item()))
-    except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
-        return None
+    saved = load_arrays(entry)
+    return Counted(counts=saved["counts"], **json.loads(saved["facts"].item())) if saved else None

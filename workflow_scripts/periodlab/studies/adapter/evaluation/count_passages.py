@@ -1,6 +1,5 @@
 """The job that counts the grammar of the table's passages, as the period study counts that of novels."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,12 +8,13 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from periodlab.config.features import Features
-from periodlab.core.code_hash import code_hash
+from periodlab.core.array_cache import load_arrays, save_arrays
 from periodlab.core.files import atomic, digest
 from periodlab.core.job import run_job
 from periodlab.core.tables import read_table
 from periodlab.corpus.sample import Prose
 from periodlab.corpus.text.document import Document, Paragraph
+from periodlab.grammar.measure_texts import COUNTING_RECIPE
 from periodlab.grammar.method import describe_method, read_lists
 
 
@@ -38,12 +38,11 @@ def count_passages(texts: Sequence[str], features: Features) -> NDArray[np.int32
 def count_grammar(passages: Path, features: Features, store: Path, counts: Path) -> None:
     """Write a row for each passage of the `table` trial, in their order."""
     texts = read_table(passages).query("trial == 'table'")["text"].fillna("").tolist()
-    method = [describe_method(features), code_hash("periodlab.studies.adapter.evaluation.count_passages")]
-    if not (entry := store / "counts" / f"{digest([texts, method])}.npy").exists():
-        with atomic(entry) as scratch:
-            np.save(scratch, count_passages(texts, features))
+    entry = store / "counts" / f"{digest([texts, describe_method(features), COUNTING_RECIPE])}.npz"
+    if not (saved := load_arrays(entry)):
+        save_arrays(entry, saved := {"counts": count_passages(texts, features)}, compress=True)
     with atomic(counts) as scratch:
-        shutil.copyfile(entry, scratch)
+        np.save(scratch, saved["counts"])
 
 
 if __name__ == "__main__":

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import logging
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from periodlab.config.models import Device
 from periodlab.config.simulation import Embedding
+from periodlab.core.array_cache import load_arrays, save_arrays
 from periodlab.core.cpu import has_bf16
-from periodlab.core.files import atomic, digest, stable_number
+from periodlab.core.files import digest, stable_number
 from periodlab.core.job import run_job
 from periodlab.core.progress import Progress
 from periodlab.corpus.manifest import read_manifest
@@ -68,8 +66,7 @@ class EmbeddingStore:
                 coming = reader.submit(next, waves, None)
                 logging.getLogger(__name__).info("embedding %d texts", len(wave))
                 for path, entry in zip(wave, embed_documents(self.embedder, [*wave.values()], lengths), strict=True):
-                    with atomic(path) as scratch:
-                        np.savez(scratch, allow_pickle=False, **entry)
+                    save_arrays(path, entry)
         return entries
 
     def _waves(self, texts: Iterable[str], lengths: Sequence[int], entries: list[Path]) -> Iterator[Wave]:
@@ -78,7 +75,7 @@ class EmbeddingStore:
         tokens = 0
         for prose in texts:
             entries.append(path := self.folder / f"{hashlib.sha256(prose.encode()).hexdigest()}.npz")
-            if path not in seen and lacks(entry := load_entry(path), lengths):
+            if path not in seen and lacks(entry := load_arrays(path), lengths):
                 wave[path] = (self.embedder.tokenise(prose), entry)
                 tokens += len(wave[path][0].ids)
             seen.add(path)
@@ -88,14 +85,6 @@ class EmbeddingStore:
         yield wave
 
 
-def load_entry(path: Path) -> Entry:
-    try:
-        with path.open("rb") as stream, np.load(stream) as saved:
-            return dict(saved)
-    except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
-        return {}
-
-
 def embed(
     texts: Path, settings: Embedding, lengths: list[int], shard: int, store: Path, device: Device, vectors: Path
 ) -> None:
@@ -103,7 +92,7 @@ def embed(
     listed = [text for text in read_manifest(texts) if stable_number(text.id) % settings.shards == shard]
     progress = Progress("embeddings", len(listed), "texts")
     paths = EmbeddingStore(settings, store, device).embed((read_prose(text.file) for text in listed), lengths, progress)
-    write_vectors(vectors, [text.id for text in listed], map(load_entry, paths), lengths)
+    write_vectors(vectors, [text.id for text in listed], map(load_arrays, paths), lengths)
 
 
 if __name__ == "__main__":
