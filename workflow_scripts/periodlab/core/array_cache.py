@@ -1,7 +1,5 @@
 """Arrays that were costly to compute, kept in the store as one .npz file for each entry."""
 
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,7 @@ def load_arrays(entry: Path) -> Arrays:
     try:
         with entry.open("rb") as stream, np.load(stream) as saved:
             return dict(saved)
-    except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile, zlib.error):
+    except Exception:  # A damaged archive fails in many ways.
         return {}
 
 
