@@ -8,6 +8,7 @@ dependencies:
   - jinja2=3.1.6
   - pyyaml=6.0.3
   - charset-normalizer=3.5.2
+  - openpyxl=3.1.5
   - pip:
       - huggingface-hub==2.9.0
       - openai==3.77.0

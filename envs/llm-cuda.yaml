@@ -9,6 +9,7 @@ dependencies:
   - pydantic=2.14.1
   - jinja2=3.1.6
   - charset-normalizer=3.5.2
+  - openpyxl=3.1.5
   - lxml=6.1.3
   - markdown-it-py=4.2.0
   - pip:

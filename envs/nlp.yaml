@@ -13,6 +13,7 @@ dependencies:
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - charset-normalizer=3.5.2
+  - openpyxl=3.1.5
   - jinja2=3.1.6
   - lxml=6.1.3
   - pooch=1.9.0

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from periodlab.config.features import Sample
-from periodlab.corpus.sample import sample_file
-from periodlab.corpus.text.blocks import Block, Passage
+from periodlab.corpus.sample import Block, Passage, sample_file
 from periodlab.grammar import features as tally
 from periodlab.grammar.features import count_blocks
 from tests.fixtures import plain_features

@@ -49,7 +49,7 @@ def test_a_workbook_with_a_title_notes_and_merged_cells(read, tmp_path):
 
 
 @pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
-def test_dates_agree_with_openpyxl(tmp_path, epoch):
+def test_dates_are_read_in_either_epoch(tmp_path, epoch):
     dates = [datetime.date(*day) for day in [(1847, 10, 16), (1900, 1, 1), (1900, 3, 1), (1904, 1, 2), (2000, 12, 31)]]
     book = workbook(dates)
     book.epoch = epoch
@@ -74,15 +74,17 @@ def test_a_formula_that_was_never_worked_out_is_not_taken_for_an_empty_cell(read
 def test_the_shapes_that_other_programs_write(tmp_path):
     links = {"worksheet": "/xl/worksheets/s.xml", "sharedStrings": "strings.xml", "styles": "styles.xml"}
     parts = {
-        "workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}"><sheets><sheet name="S" r:id="worksheet"/></sheets>'
-        "</workbook>",
-        "_rels/workbook.xml.rels": "<Relationships>"
+        "workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}"><sheets>'
+        '<sheet name="S" sheetId="1" r:id="worksheet"/></sheets></workbook>',
+        "_rels/workbook.xml.rels": '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
         + "".join(f'<Relationship Id="{kind}" Type="{LINKS}/{kind}" Target="{to}"/>' for kind, to in links.items())
         + "</Relationships>",
-        "strings.xml": f"<sst {MAIN}><si><r><t>Jane </t></r><r><rPr><i/></rPr><t>Eyre</t></r><rPh><t>no</t></rPh></si>"
+        "strings.xml": f"<sst {MAIN}><si><r><t>Jane </t></r><r><rPr><i/></rPr><t>Eyre</t></r>"
+        '<rPh sb="0" eb="1"><t>no</t></rPh></si>'
         "<si><t>a_x000D_b</t></si></sst>",
         "styles.xml": f'<styleSheet {MAIN}><numFmts><numFmt numFmtId="164" formatCode="[Red]0&quot; AD&quot;"/>'
-        '</numFmts><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>',
+        "</numFmts><fonts><font/></fonts><fills><fill><patternFill/></fill></fills><borders><border/></borders>"
+        '<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>',
         "worksheets/s.xml": f'<worksheet {MAIN}><sheetData><row><c t="s"><v>0</v></c><c s="1"/>'
         '<c t="inlineStr"><is><t>inline</t></is></c><c t="s"><v>1</v></c></row>'
         '<row r="1048576"><c r="B1048576" s="1"><v>36526</v></c><c s="2"><v>1847</v></c><c t="b"><v>0</v></c>'
@@ -90,6 +92,10 @@ def test_the_shapes_that_other_programs_write(tmp_path):
         '<c r="XFD1048576" t="d"><v>1847-10-16</v></c></row></sheetData></worksheet>',
     }
     with zipfile.ZipFile(tmp_path / "other.xlsx", "w") as archive:
+        kinds = {"workbook": "sheet.main", "strings": "sharedStrings"}
+        mime = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+        types = (f'<Override PartName="/xl/{name}.xml" ContentType="{mime}.{kinds[name]}+xml"/>' for name in kinds)
+        archive.writestr("[Content_Types].xml", f"<Types>{''.join(types)}</Types>")
         for name, content in parts.items():
             archive.writestr(f"xl/{name}", content)
     assert xlsx.read_sheets(tmp_path / "other.xlsx") == {

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,7 +11,6 @@ import numpy as np
 from periodlab.config.features import Sample
 from periodlab.core.errors import Excluded
 from periodlab.corpus.readers import read_document
-from periodlab.corpus.text.blocks import Block, Passage, SampledText
 from periodlab.corpus.text.document import Document
 from periodlab.corpus.text.duplicates import SKETCH_SIZE
 from periodlab.corpus.text.english import is_english
@@ -19,6 +19,37 @@ from periodlab.corpus.text.phrases import index_words, lowest
 from periodlab.corpus.text.quotes import speech_spans
 from periodlab.corpus.text.selection import cut_and_key, draw_order, even_cuts
 from periodlab.corpus.text.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Whole sentences from one paragraph, on one line. It is parsed as a unit."""
+
+    text: str
+    # Ordered, disjoint character spans of direct speech; the rest is narration.
+    speech: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive passages: the unit of sampling and of resampling."""
+
+    passages: tuple[Passage, ...]
+    words: int
+    # The share of the text's words that come before this block.
+    offset: float
+    # Counted from 1; all of a text without headings is chapter 1.
+    chapter: int
+
+
+@dataclass(frozen=True)
+class SampledText:
+    blocks: tuple[Block, ...]
+    words: int
+    # True when the text was too short to sample and all of it is here.
+    whole: bool
+    # Hashes by which copies of one text are recognised, whatever their format.
+    sketch: tuple[int, ...]
 
 
 def sample_file(path: Path, settings: Sample) -> SampledText:
@@ -61,6 +92,7 @@ class Prose:
         self.chapter_starts = list(self.chapters)
 
     def nearest_sentence(self, word: int) -> int:
+        """The sentence that starts closest to the word with this index."""
         after = bisect_left(self.words_before, word)
         return after - (after > 0 and word - self.words_before[after - 1] < self.words_before[after] - word)
 
@@ -88,7 +120,7 @@ class Prose:
 
 
 def _all_runs(prose: Prose, size: int) -> list[tuple[int, int]]:
-    """Each chapter in equal parts."""
+    """Runs of about `size` words that cover the text, with each chapter cut into equal parts."""
     bounds = [*prose.chapter_starts, len(prose.starts) - 1]
     cuts = {
         prose.nearest_sentence(word)

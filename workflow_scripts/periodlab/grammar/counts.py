@@ -46,22 +46,17 @@ class Counts:
         return rates(getattr(self, part))
 
     def select(self, keep: NDArray[np.bool_]) -> Counts:
+        """The texts where `keep` is true."""
         return self.take(np.flatnonzero(keep))
 
     def take(self, keep: NDArray[np.intp]) -> Counts:
+        """The texts in these rows, in this order, with their blocks."""
         texts = self.texts.iloc[keep].reset_index(drop=True)
         owner = pd.Index(texts["id"]).get_indexer(pd.Index(self.blocks["id"]))
         in_blocks = np.argsort(owner, kind="stable")[np.sum(owner < 0) :]
         blocks = self.blocks.iloc[in_blocks].reset_index(drop=True)
-        return Counts(
-            self.method,
-            self.features,
-            texts,
-            self.all[keep],
-            self.narration[keep],
-            blocks,
-            self.block[in_blocks],
-        )
+        all_, narration, block = self.all[keep], self.narration[keep], self.block[in_blocks]
+        return Counts(self.method, self.features, texts, all_, narration, blocks, block)
 
 
 def concatenate(parts: Sequence[Counts]) -> Counts:

@@ -38,6 +38,7 @@ def export(counts: Path, corpora: list[Corpus], folder: Path) -> None:
 
 
 def _sources(corpus: Corpus) -> dict[str, dict[str, str]]:
+    """The licence and source that a corpus's manifest gives for each id."""
     if not corpus.manifest:
         return {}
     path = locate(corpus.manifest)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from periodlab.corpus.text.blocks import Block, Passage
+from periodlab.corpus.sample import Block, Passage
 from periodlab.grammar.method import FeatureLists
 from periodlab.grammar.parsing.annotate import Annotator
 from periodlab.grammar.parsing.tokens import Labels, Tokens, among, hashes

@@ -8,15 +8,18 @@ import pandas as pd
 
 from periodlab.config.corpora import Corpus
 from periodlab.config.features import Features
+from periodlab.core.errors import UserError
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_table
 from periodlab.corpus.listing.authors import author_keys
+from periodlab.corpus.listing.sources import list_texts
+from periodlab.corpus.manifest import COLUMNS
 from periodlab.corpus.text.duplicates import find_duplicates
 from periodlab.grammar.counts import Counts, concatenate, read_counts, write_counts
 from periodlab.grammar.method import describe_method, require_same_method
-from periodlab.grammar.stored import read_stored
 
 _LISTED = ["id", "corpus", "group", "author", "title", "workflow", "condition", "pair"]
+_FROM_CATALOGUE = [column for column in COLUMNS if column not in ("id", "file", "sha256")]
 
 
 def merge(
@@ -50,6 +53,18 @@ def merge(
         print(f"Left out {number} of {len(texts)} texts; {excluded} gives the reasons")
 
 
+def read_stored(corpus: Corpus) -> Counts:
+    """Counts kept without their texts. Their catalogue says which are used and how they are grouped."""
+    counts = read_counts(corpus.source / "counts.parquet")
+    catalogue = pd.DataFrame(map(vars, list_texts(corpus)), columns=list(COLUMNS))
+    rows = pd.Index(counts.texts["id"]).get_indexer(pd.Index(catalogue["id"]))
+    if unknown := catalogue["id"][rows < 0].tolist():
+        raise UserError(f"{corpus.counts} has no counts for {unknown[0]}; remove it from catalogue.csv")
+    chosen = counts.take(rows)
+    facts = catalogue[_FROM_CATALOGUE].astype(chosen.texts.dtypes[_FROM_CATALOGUE].to_dict())
+    return replace(chosen, texts=chosen.texts.assign(**{name: facts[name] for name in facts}, corpus=corpus.name))
+
+
 def _with_distinct_ids(parts: list[Counts]) -> list[Counts]:
     """Put the corpus's name before an id that two corpora share."""
     uses = Counter(id_ for part in parts for id_ in part.texts["id"])
@@ -71,12 +86,12 @@ def _with_distinct_ids(parts: list[Counts]) -> list[Counts]:
 def _left_out(texts: pd.DataFrame) -> pd.DataFrame:
     gone = texts[texts["excluded"] != ""]
     lost_partner = gone[gone["pair"] != ""].groupby(["workflow", "pair"])["id"].agg(", ".join).rename("partner")
-    widowed = texts[texts["excluded"] == ""].join(lost_partner, on=["workflow", "pair"], how="inner")
+    unpaired = texts[texts["excluded"] == ""].join(lost_partner, on=["workflow", "pair"], how="inner")
     return pd.concat(
         [
             gone[_LISTED].assign(left_out_of="every analysis", reason=gone["excluded"]),
-            widowed[_LISTED].assign(
-                left_out_of="paired comparisons", reason=[f"its pair lost {partner}" for partner in widowed["partner"]]
+            unpaired[_LISTED].assign(
+                left_out_of="paired comparisons", reason=[f"its pair lost {partner}" for partner in unpaired["partner"]]
             ),
         ]
     ).sort_values(["corpus", "id"])

@@ -34,10 +34,10 @@ def score(paths: list[str], scale: Path, features: Features, store: Path, thread
     require_same_method(fitted.method, describe_method(features), scale)
     texts = [hashed(text) for text in _texts(map(Path, paths))]
     counted = count_files(texts, features, store, threads, "score")
-    rows = [{"file": str(text.file), **_row(item, fitted)} for text, item in zip(texts, counted, strict=True)]
+    rows = [{"file": str(text.file), **_scores(item, fitted)} for text, item in zip(texts, counted, strict=True)]
     if csv:
         write_rows(csv, _COLUMNS, rows)
-    print(*_lines(rows, fitted), sep="\n")
+    print(*_printed_table(rows, fitted), sep="\n")
     if all(row.get("excluded") for row in rows):
         raise UserError("no file could be scored")
 
@@ -46,7 +46,7 @@ def _texts(paths: Iterator[Path]) -> list[Text]:
     return [text for path in paths for text in (list_folder(path) if path.is_dir() else [Text(path.name, path)])]
 
 
-def _row(counted: Counted, scale: Scale) -> dict[str, Any]:
+def _scores(counted: Counted, scale: Scale) -> dict[str, Any]:
     if counted.excluded:
         return {"excluded": counted.excluded}
     narration, speech = counted.counts.sum(axis=0)
@@ -72,11 +72,10 @@ def _row(counted: Counted, scale: Scale) -> dict[str, Any]:
     }
 
 
-def _lines(rows: Sequence[dict[str, Any]], scale: Scale) -> Iterator[str]:
+def _printed_table(rows: Sequence[dict[str, Any]], scale: Scale) -> Iterator[str]:
     ends = {"period": scale.period_label, "modern": scale.modern_label}
-    yield "Position 0 is the mean author of {modern}, and 1 of {period}. Low and high bound a 95% interval.\n".format(
-        **ends
-    )
+    legend = "Position 0 is the mean author of {modern}, and 1 of {period}. Low and high bound a 95% interval.\n"
+    yield legend.format(**ends)
     names = [repr(row["file"])[1:-1] if not row["file"].isprintable() else row["file"] for row in rows]
     width = max(map(len, ["file", *names]))
     yield f"{'file':<{width}} {'words':>9} {'pas':>7} {'position':>9} {'low':>6} {'high':>6}"

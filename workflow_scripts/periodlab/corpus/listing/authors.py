@@ -63,10 +63,10 @@ def _abbreviations(rings: dict[tuple[str, ...], str]) -> list[tuple[str, str]]:
     # Two such names have the same initials and at least one whole word in common.
     alike = defaultdict(list)
     for name in rings:
-        for key in _shelves(name):
+        for key in _lookup_keys(name):
             alike[key].append(name)
     longer = {
-        name: {other for key in _shelves(name) for other in alike[key] if _abbreviates(name, other)}
+        name: {other for key in _lookup_keys(name) for other in alike[key] if _abbreviates(name, other)}
         for name in rings
         if any(len(word) == 1 for word in name)
     }
@@ -74,7 +74,7 @@ def _abbreviations(rings: dict[tuple[str, ...], str]) -> list[tuple[str, str]]:
     return sorted((rings[name], others.pop()) for name, others in fullest.items() if len(others) == 1)
 
 
-def _shelves(name: tuple[str, ...]) -> set[tuple[str, str]]:
+def _lookup_keys(name: tuple[str, ...]) -> set[tuple[str, str]]:
     initials = "".join(sorted(word[0] for word in name))
     return {(initials, word) for word in name if len(word) > 1}
 

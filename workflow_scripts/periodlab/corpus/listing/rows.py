@@ -15,7 +15,7 @@ from periodlab.corpus.manifest import COLUMNS, NO_FILE, Text
 
 # Texts are grouped and paired by these, so two spellings of a value would split it.
 _LABELS = ("group", "genre", "workflow", "condition", "pair", "premise", "replicate", "persona", "wording", "model")
-_WORDS = {*_LABELS, "author", "title", "sha256"}
+_FREE_TEXT = {*_LABELS, "author", "title", "sha256"}
 _NO_YEAR = {"", "na", "nan", "nd", "none", "null", "unknown", "undated"}
 
 Listed = list[tuple[Row, Text]]
@@ -41,7 +41,7 @@ def describe(
     records: list[dict[str, Any]] = []
     first_rows: dict[str, int] = {}
     for row in rows:
-        record = {column: " ".join(cell.split()) for column, cell in row.cells.items() if column in _WORDS}
+        record = {column: " ".join(cell.split()) for column, cell in row.cells.items() if column in _FREE_TEXT}
         record.setdefault("group", group)
         if "condition" in record and "model" in record:
             record.setdefault("workflow", record["model"])
@@ -50,7 +50,7 @@ def describe(
             raise row.error(f"{name!r} is also in row {first}; delete one of the rows, or give each its own `id`")
         records.append(record | {"id": name, "file": NO_FILE, "excluded": _excluded(row)})
     for column in _LABELS:
-        _unify(records, column, groups if column == "group" else [])
+        _unify_spellings(records, column, groups if column == "group" else [])
     wanted = check_groups(path, groups, {record["group"] for record in records})
     return [
         (row, Text(**record, year=_year(row)))
@@ -60,7 +60,7 @@ def describe(
 
 
 def check_groups(path: Path, groups: Sequence[str], present: set[str]) -> set[str]:
-    """The groups to keep."""
+    """The groups to keep: `groups`, which must all be `present`, or else every one."""
     for name in groups:
         if name not in present:
             known = ", ".join(sorted(present))
@@ -68,7 +68,7 @@ def check_groups(path: Path, groups: Sequence[str], present: set[str]) -> set[st
     return set(groups) or present
 
 
-def _unify(records: list[dict[str, Any]], column: str, preferred: Sequence[str]) -> None:
+def _unify_spellings(records: list[dict[str, Any]], column: str, preferred: Sequence[str]) -> None:
     """Give values that differ only in case or spacing one spelling: the config's, or else the commonest."""
     uses = Counter(record[column] for record in records if column in record)
     # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0 and so on.

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from periodlab.corpus.readers.archive import open_archive, unpack, xml_member
-from periodlab.corpus.readers.markup import drop, parse_xml
+from periodlab.corpus.readers.markup import drop, open_archive, parse_xml, unpack, xml_member
 from periodlab.corpus.text.document import HEADING
 
 STYLES = "word/styles.xml"

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from periodlab.core.decoding import decode
 from periodlab.core.errors import Excluded
-from periodlab.corpus.readers.archive import open_archive, unpack, xml_member
 from periodlab.corpus.readers.html import html_text
+from periodlab.corpus.readers.markup import open_archive, unpack, xml_member
 
 ENCRYPTION = "META-INF/encryption.xml"
 

@@ -1,12 +1,15 @@
-"""What HTML, TEI, EPUB and docx share: safe parsing, and turning a tree into plain text."""
+"""What HTML, TEI, EPUB and docx share: safe unpacking and parsing, and turning a tree into plain text."""
 
 import re
-from collections.abc import Collection, Iterable
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from html.entities import html5
+from pathlib import Path
 
 from lxml import etree
 
-from periodlab.core.limits import MAX_TAGS, check_size
+from periodlab.core.limits import MAX_ARCHIVE_BYTES, MAX_BYTES, MAX_TAGS, check_size
 from periodlab.corpus.text.document import HEADING
 
 Element = etree._Element
@@ -58,3 +61,26 @@ def flatten(root: Element, paragraphs: Collection[str], headings: Collection[str
     text = etree.tostring(root, method="text", encoding="unicode", with_tail=False)
     lines = text.replace("\n", " ").replace("\t", " ").split(BREAK)
     return re.sub("\n\n\n+", "\n\n", "\n".join(map(str.strip, lines)))
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    check_size(path.stat().st_size, MAX_ARCHIVE_BYTES, "bytes")
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), MAX_ARCHIVE_BYTES, "bytes unpacked")
+        yield archive
+
+
+def unpack(archive: zipfile.ZipFile, names: Sequence[str]) -> Iterator[bytes]:
+    members = [archive.getinfo(name) for name in names]
+    check_size(sum(member.file_size for member in members), MAX_BYTES, "bytes of unpacked text")
+    for member in members:
+        # EPUB and docx allow only these methods, and only these stop at the size that a member declares.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("its compression is not deflate")
+        with archive.open(member) as stream:
+            yield stream.read(member.file_size)
+
+
+def xml_member(archive: zipfile.ZipFile, name: str) -> Element:
+    return parse_xml(next(unpack(archive, [name])))

@@ -35,9 +35,8 @@ def read(path: Path) -> str:
     drop(note for note in root.iter("ref") if note.get("target", "").startswith("#") and len(note.text or "") < 4)
     for speech in root.iter("said", "q"):
         # These tags often stand in for the quotation marks.
-        if speech.find(".//p") is None and not "".join(map(str, speech.itertext())).lstrip().startswith(
-            QUOTATION_MARKS
-        ):
+        spoken = "".join(map(str, speech.itertext())).lstrip()
+        if speech.find(".//p") is None and not spoken.startswith(QUOTATION_MARKS):
             speech.text, speech.tail = "“" + (speech.text or "").lstrip(), "”" + (speech.tail or "")
     for mark in root.iter("lb", "pb"):
         if mark.get("break") == "no":

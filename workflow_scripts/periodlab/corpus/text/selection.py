@@ -23,7 +23,7 @@ def even_cuts(start: int, end: int, size: int) -> list[int]:
     return [start + (end - start) * part // parts for part in range(parts)]
 
 
-def landmarks(hashes: Hashes, reach: int) -> list[int]:
+def _lowest_nearby(hashes: Hashes, reach: int) -> list[int]:
     """The words whose hash is the lowest within `reach` words on both sides."""
     edge = np.full(reach, np.iinfo(np.uint64).max, np.uint64)
     # By doubling, least[i] becomes the minimum of the `reach` values from i on.
@@ -41,7 +41,7 @@ def cut_and_key(hashes: Hashes, size: int, seed: int) -> tuple[list[int], list[i
     names: list[tuple[int, int]] = []
     # A repeated phrase gets a new key each time, or a model's loop would be drawn always or never.
     seen: Counter[int] = Counter()
-    for start, end in pairwise(sorted({0, *landmarks(hashes, size * 3 // 5), len(hashes)})):
+    for start, end in pairwise(sorted({0, *_lowest_nearby(hashes, size * 3 // 5), len(hashes)})):
         phrase = int(hashes[start])
         for cut in even_cuts(start, end, size):
             cuts.append(cut)

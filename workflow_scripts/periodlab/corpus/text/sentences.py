@@ -5,11 +5,15 @@ from itertools import pairwise
 
 # A passage is parsed at once, so its length bounds the parser's memory.
 MAX_PASSAGE_CHARACTERS = 2_000
-TITLES = "Mr Mrs Ms Dr St Messrs Mme Mlle Rev Capt Col Gen Lieut Lt Sgt Prof Hon Esq Jr Sr Mt No Co viz vs etc"
-_AFTER_TITLE = "".join(rf"(?<!\b{title}\.)" for title in TITLES.split())
+# The full stop after one of these ends no sentence.
+ABBREVIATIONS = (
+    *("Mr", "Mrs", "Ms", "Dr", "St", "Messrs", "Mme", "Mlle", "Rev", "Capt", "Col", "Gen", "Lieut", "Lt", "Sgt"),
+    *("Prof", "Hon", "Esq", "Jr", "Sr", "Mt", "No", "Co", "viz", "vs", "etc"),
+)
+_UNABRIDGED = "".join(rf"(?<!\b{word}\.)" for word in ABBREVIATIONS)
 # "Who?" Ann asked is one sentence, so a question or cry in quotes ends one only before another quote.
 SENTENCE_END = re.compile(
-    rf"""[.!?\n](?:(?<=\n)|(?:(?<=\.)(?=["')]* )(?<!\b[A-Z]\.)(?<!\.\w\.){_AFTER_TITLE}["')]*|["')]+(?= ")|(?<!\.)) """
+    rf"""[.!?\n](?:(?<=\n)|(?:(?<=\.)(?=["')]* )(?<!\b[A-Z]\.)(?<!\.\w\.){_UNABRIDGED}["')]*|["')]+(?= ")|(?<!\.)) """
     r"""(?=["'(]*[A-Z]))"""
 )
 

@@ -9,9 +9,8 @@ from thinc.api import NumpyOps, set_current_ops
 
 from periodlab.core.errors import UserError
 from periodlab.grammar.method import SPACY_MODEL, SPACY_MODEL_VERSION
-from periodlab.grammar.parsing.parts_of_speech import PartsOfSpeech
 from periodlab.grammar.parsing.token_encoder import Encoder
-from periodlab.grammar.parsing.tokens import Tokens, hashes
+from periodlab.grammar.parsing.tokens import PartsOfSpeech, Tokens, hashes
 
 # The parser steps through a batch together. Few enough tokens for the processor's cache are fastest.
 _PARSE_TOKENS = 3000

@@ -1,7 +1,8 @@
-"""Annotated tokens as columns."""
+"""Annotated tokens as columns, and the rules that give them their parts of speech."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,3 +35,39 @@ def among(labels: Labels, wanted: Labels) -> NDArray[np.bool_]:
     for value in wanted:
         found |= labels == value
     return found
+
+
+class _Condition:
+    """One attribute of one token in a pattern: a value, `IN` a list or `NOT_IN` a list."""
+
+    def __init__(self, place: int, attribute: str, wanted: Any) -> None:
+        self.place, self.attribute = place, attribute
+        ((operator, values),) = wanted.items() if isinstance(wanted, dict) else [("IN", [wanted])]
+        self.negated = {"IN": False, "NOT_IN": True}[operator]
+        self.values = np.array(values, np.uint64) if attribute == "IS_SPACE" else hashes(values)
+
+
+class PartsOfSpeech:
+    """The `POS` rules of spaCy's attribute ruler, applied to whole columns. The last rule that matches wins."""
+
+    def __init__(self, rules: list[dict[str, Any]]) -> None:
+        self._rules = [
+            (
+                [_Condition(place, *test) for place, token in enumerate(pattern) for test in token.items()],
+                len(pattern),
+                rule["index"] % len(pattern),
+                hashes([rule["attrs"]["POS"]])[0],
+            )
+            for rule in rules
+            if "POS" in rule["attrs"]
+            for pattern in rule["patterns"]
+        ]
+
+    def __call__(self, columns: dict[str, Labels], passage: NDArray[np.int64]) -> Labels:
+        pos = np.zeros(len(passage), np.uint64)
+        for tests, length, target, value in self._rules:
+            starts = np.flatnonzero(passage[length - 1 :] == passage[: len(passage) - length + 1])
+            for test in tests:
+                starts = starts[among(columns[test.attribute][starts + test.place], test.values) != test.negated]
+            pos[starts + target] = value
+        return pos

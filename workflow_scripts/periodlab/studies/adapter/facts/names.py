@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from periodlab.corpus.text.sentences import TITLES
+from periodlab.corpus.text.sentences import ABBREVIATIONS
 from periodlab.llm.prompt_files import read_lines
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _ENDING = re.compile(r"['’](?:s|d|ll|m|re|ve)$")
 # A capital after one of these may only be the start of a sentence, a speech or a line of verse.
 _OPENS = re.compile(r"[.!?:…\n\"“‘(\[—]|--|\s'")
-_TITLES = frozenset(TITLES.lower().split()) - {"no", "etc", "viz", "co", "esq", "jr", "sr"}
+_TITLES = frozenset(map(str.lower, ABBREVIATIONS)) - {"no", "etc", "viz", "co", "esq", "jr", "sr"}
 _CALENDAR = (
     "january february march april june july august september october november december "
     "monday tuesday wednesday thursday friday saturday sunday"
