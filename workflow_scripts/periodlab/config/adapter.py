@@ -169,7 +169,7 @@ class Dpo(Settings):
 class Training(Settings):
     """QLoRA, or plain LoRA in another precision."""
 
-    precision: Literal["nf4", "bf16", "fp32"] = "nf4"
+    precision: Literal["nf4", "bf16", "fp16", "fp32"] = "nf4"
     """The base's number format in training. Rewriting uses the one that `models` gives it."""
     rank: int = Field(32, ge=1, le=512)
     """The rank of each update."""

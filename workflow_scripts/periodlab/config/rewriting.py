@@ -16,7 +16,7 @@ class Entailment(Settings):
     """A classifier with an `entailment` label: a Hugging Face id or a local folder."""
     revision: str | None = None
     """A commit, tag or branch on the hub. Whatever it points to at the first run is pinned in the store."""
-    precision: Literal["bf16", "fp32"] = "bf16"
+    precision: Literal["bf16", "fp16", "fp32"] = "bf16"
     """The weights' number format."""
     supported: float = Field(0.5, ge=0, le=1)
     """The least probability that the source entails each sentence of the rewrite. It stops added and altered facts."""

@@ -180,7 +180,7 @@ class Embedding(Settings):
     """What goes before every chunk, in the form that the model was trained on. The default is Qwen's."""
     chunk_tokens: Tokens | None = None
     """The most tokens of text in a chunk; by default, all that the model's window leaves, up to 32,000."""
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    precision: Literal["auto", "bf16", "fp16", "fp32"] = "auto"
     """`auto` is bf16 on a GPU, or on a CPU that has instructions for it, and otherwise fp32."""
     shards: int = Field(1, ge=1, le=1000)
     """The number of jobs that share the texts."""
