@@ -15,8 +15,9 @@ from periodlab.config.simulation import Embedding
 from periodlab.core.array_cache import load_arrays
 from periodlab.core.progress import Progress
 from periodlab.layout import RESOURCES
+from periodlab.llm.local.devices import dtype_of
+from periodlab.llm.weights import MODEL_FILES, local_folder
 from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
-from periodlab.studies.simulation.embed.fetch_weights import embedding_folder
 
 SETTINGS = Embedding(model="sentence-transformers/all-MiniLM-L6-v2", prefix="{instruction} ")
 # Texts and words in each, on a CPU. A GPU gets ten times the texts.
@@ -26,12 +27,13 @@ MIN_AGREEMENT = 0.9995
 
 
 def run(workdir: Path) -> list[Result]:
-    import torch
     from sentence_transformers import SentenceTransformer
 
     store = EmbeddingStore(SETTINGS, workdir / "embedding", DEVICE)
-    dtype = torch.bfloat16 if store.precision == "bf16" else torch.float32
-    plain = SentenceTransformer(str(embedding_folder(store.weights)), device=DEVICE, model_kwargs={"dtype": dtype})
+    dtype = dtype_of(store.precision, DEVICE)
+    plain = SentenceTransformer(
+        str(local_folder(store.weights, MODEL_FILES)), device=DEVICE, model_kwargs={"dtype": dtype}
+    )
     sentences = [line for line in (RESOURCES / "premises.txt").read_text().splitlines() if line[:1].isalpha()]
     results = []
     for name, (count, words) in {"warm-up": (2, 2000), **SIZES}.items():

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from benchmarks.device import DEVICE
-from benchmarks.novel_writing import PlainGenerate, plan_novels, representatives, through_client
 from benchmarks.result import Result
 from periodlab.config.models import Device, Sampling, TransformersModel
 from periodlab.llm.client import Client
 from periodlab.llm.request import Request
+from tests.fixtures.novel_writing import PlainGenerate, plan_novels, representatives, through_client
 
 MODEL = TransformersModel(name="generation", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct")
 # Against one call at a time, and against a fixed batch.

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from benchmarks import embedding, generation, rewriting, training
 from benchmarks.device import DEVICE
-from benchmarks.novel_writing import plan_novels, through_client
 from benchmarks.patchwork import patchwork
 from benchmarks.result import Result, tenfold
 from benchmarks.timing import Cost, time_command
@@ -32,6 +31,7 @@ from periodlab.studies.adapter.rewriting.rewriter import Rewriter
 from periodlab.studies.adapter.training.train_adapter import train
 from periodlab.studies.adapter.training.train_judge import train_judge
 from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
+from tests.fixtures.novel_writing import plan_novels, through_client
 from tests.fixtures.synthetic import CALIBRATION, make_counts
 
 # Half of what these rules ask a cluster for.

@@ -4,7 +4,6 @@ import time
 from pathlib import Path
 
 from benchmarks.device import DEVICE
-from benchmarks.novel_writing import PlainGenerate
 from benchmarks.result import Result
 from benchmarks.training import real_pairs
 from periodlab.config.adapter import Modernising
@@ -13,6 +12,7 @@ from periodlab.llm.client import Client
 from periodlab.llm.request import Conversation, Message, Request
 from periodlab.studies.adapter.pairs.moderniser import Moderniser, list_tasks
 from periodlab.studies.adapter.records import Target
+from tests.fixtures.novel_writing import PlainGenerate
 
 MODEL = TransformersModel(name="modernising", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct")
 SETTINGS = Modernising(retries=0)

@@ -51,7 +51,7 @@ def run(workdir: Path) -> list[Result]:
     for precision, tolerance in TOLERANCES.items():
         settings = {"name": "judge", "backend": "transformers", "model": MODEL, "precision": precision}
         judge = Judge(TransformersModel.model_validate(settings), workdir / "store", DEVICE)
-        network = AutoModelForCausalLM.from_pretrained(MODEL, device_map=DEVICE, **precision_options(precision))
+        network = AutoModelForCausalLM.from_pretrained(MODEL, device_map=DEVICE, **precision_options(precision, DEVICE))
         tokenizer = AutoTokenizer.from_pretrained(MODEL)
         # Loading and the first call are outside both timings.
         judge.perplexities(passages(2))

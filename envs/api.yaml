@@ -12,3 +12,5 @@ dependencies:
   - pip:
       - huggingface-hub==2.9.0
       - openai==3.77.0
+      # Without torch. It says which architectures can be loaded, before their weights are downloaded.
+      - transformers==5.27.1

@@ -22,4 +22,3 @@ dependencies:
       - rapidfuzz==4.0.1
       - sentence-transformers==6.3.0
       - transformers==5.27.1
-      - trl==1.21.0

@@ -1,9 +1,13 @@
 # Local models on NVIDIA GPUs. torch comes from pip, since conda cannot solve its CUDA builds on a login node.
+# It is built for CUDA 13, which needs driver 580 or later and compute capability 7.5 or more.
 channels:
   - conda-forge
 dependencies:
   - python=3.12.15
   - pip=26.2.1
+  # Triton, which torch calls on a GPU, compiles at first use.
+  - c-compiler=2.0.0
+  - cxx-compiler=2.0.0
   - numpy=2.5.4
   - psutil=7.2.2
   - pydantic=2.14.1
@@ -22,4 +26,3 @@ dependencies:
       - sentence-transformers==6.3.0
       - torch==2.14.1
       - transformers==5.27.1
-      - trl==1.21.0

@@ -1,6 +1,9 @@
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count
 
@@ -94,8 +97,31 @@ def test_an_interrupted_download_leaves_no_pin(tmp_path, moving_hub, monkeypatch
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", cut)
     with pytest.raises(UserError, match=r"maker/novelist is not a folder.*\(connection reset\)"):
-        fetch(model(backend="transformers", model="maker/novelist"), tmp_path, tmp_path / "record.json")
+        fetch(model(backend="vllm", model="maker/novelist"), tmp_path, tmp_path / "record.json")
     assert not list(tmp_path.glob("pins/*"))
+
+
+@pytest.mark.parametrize(("kind", "refusal"), [("own", "code of its own"), ("t5", "not a causal"), ("mistral3", "")])
+def test_a_model_that_cannot_be_loaded_is_refused_before_its_download(tmp_path, moving_hub, monkeypatch, kind, refusal):
+    (config := tmp_path / "config.json").write_text(json.dumps({"model_type": kind}))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: config)
+    with pytest.raises(UserError, match=refusal) if refusal else nullcontext():
+        fetch(model(backend="transformers", model="maker/novelist"), tmp_path, tmp_path / "record.json", causal=True)
+    assert moving_hub == ([] if refusal else ["maker/novelist"])
+
+
+def test_that_check_needs_no_torch(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "gemma2"}')
+    script = "import sys, pathlib; sys.modules['torch'] = None; from periodlab.llm.fetch import _require_loadable as f;"
+    subprocess.run(
+        [sys.executable, "-c", script + "f('m', True, pathlib.Path('config.json'))"], cwd=tmp_path, check=True
+    )
+
+
+def test_an_embedding_models_modules_are_fetched_and_its_other_copies_are_not(tmp_path):
+    settings = model(backend="transformers", model="sentence-transformers/all-MiniLM-L6-v2")
+    folder = weights.local_folder(weights.find_weights(settings, tmp_path)[0], weights.MODEL_FILES)
+    assert [path.parent.name for path in folder.glob("*/*")] == ["1_Pooling"]
 
 
 def test_fetch_leaves_a_real_model_ready_for_a_node_without_network(tmp_path):

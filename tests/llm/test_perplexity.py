@@ -65,3 +65,9 @@ def test_a_second_run_loads_no_model(model, tmp_path, monkeypatch):
     first = Judge(model, tmp_path).perplexities(["One.", "Two, three."])
     monkeypatch.delattr("periodlab.llm.local.likelihood.load_scorer")
     assert Judge(model, tmp_path).perplexities(["Two, three.", "One."]) == first[::-1]
+
+
+def test_a_gpu_without_bf16_judges_in_fp16(model, tmp_path, t4):
+    half, texts = Judge(model.model_copy(update={"precision": "bf16"}), tmp_path), ["The lamp was lit."]
+    assert half.perplexities(texts) == pytest.approx(Judge(model, tmp_path).perplexities(texts), rel=0.01)
+    assert half._scorer.network.dtype == torch.float16

@@ -1,7 +1,8 @@
-"""Every model that loads must write what `generate` writes; every other must be refused."""
+"""Every model that loads must write what `generate` writes; one that cannot must be refused."""
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,12 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAn
 
 from periodlab.config.models import Sampling
 from periodlab.core.errors import UserError
-from periodlab.llm.local.loading import ARCHITECTURES
-from periodlab.llm.local.packing import PackedLinear
+from periodlab.llm.local.cpu_linear import PackedLinear
+from periodlab.llm.local.loading import ARCHITECTURES, language_model_class
+from periodlab.llm.local.padded_batch import PaddedBatch
 from periodlab.llm.request import Message, Request
 from periodlab.llm.weights import MODEL_FILES
+from tests.fixtures.random_model import UNTESTED
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MIXED = {"sliding_window": 12, "layer_types": ["sliding_attention", "full_attention"]}
@@ -133,18 +136,56 @@ def test_bf16_without_its_instructions_is_still_bf16(llama, start, monkeypatch):
     torch.testing.assert_close(head(inputs), AutoModelForCausalLM.from_pretrained(llama).bfloat16().lm_head(inputs))
 
 
-@pytest.mark.parametrize("architecture", ["gemma2", "mamba", "qwen3_next", "gpt_oss", "bloom"])
-def test_other_architectures_are_refused(start, tmp_path, architecture):
-    AutoConfig.for_model(architecture).save_pretrained(tmp_path)
-    with pytest.raises(UserError, match=rf"\({architecture}\).*backend: vllm"):
-        start(tmp_path)
+@pytest.mark.parametrize("architecture", UNTESTED)
+def test_any_other_architecture_writes_in_a_batch_what_it_writes_alone(save_model, start, agrees, architecture):
+    folder = save_model(architecture)
+    backend = start(folder)
+    assert isinstance(backend.batch, PaddedBatch)
+    agrees(backend, language_model_class(AutoConfig.from_pretrained(folder)).from_pretrained(folder))
 
 
-def test_longrope_is_served_only_up_to_its_switch(save_model, start, agrees):
+def test_a_padded_batch_samples_as_the_slots_do(save_model, start, answer, monkeypatch):
+    """GPT-2 fails past its last position, which the long prompt would reach beside the long reply."""
+    folder = save_model(
+        "gpt2", {"eos_token_id": list(range(100, 110)), "min_new_tokens": 9}, max_position_embeddings=128
+    )
+    requests = [replace(one, sampling=Sampling(top_p=0.9), seed=seed) for seed in (1, 2) for one in REQUESTS]
+    requests.append(replace(requests[2], max_tokens=95))
+    expected = answer(start(folder), requests)
+    assert {reply.finish for reply in expected} == {"stop", "length"}
+    monkeypatch.setattr("periodlab.llm.local.loading.ARCHITECTURES", ())
+    backend, sizes = start(folder), []
+
+    def fail_once(_, inputs):
+        if len(inputs[0]) > 1:
+            sizes.append(len(inputs[0]))
+        if len(inputs[0]) > 1 and len(sizes) == 5:
+            raise torch.OutOfMemoryError
+
+    backend.batch.network.get_input_embeddings().register_forward_pre_hook(fail_once)
+    assert answer(backend, requests) == expected
+    assert isinstance(backend.batch, PaddedBatch) and len(sizes) > 5
+
+
+def test_longrope_past_its_switch_is_not_changed_by_a_long_neighbour(save_model, start, agrees):
     folder = save_model("phi3", rope_parameters=LONGROPE, original_max_position_embeddings=1024)
-    with pytest.raises(UserError, match="context_tokens: 1024"):
-        start(folder)
-    agrees(start(folder, context_tokens=1024), AutoModelForCausalLM.from_pretrained(folder))
+    reference = AutoModelForCausalLM.from_pretrained(folder)
+    agrees(start(folder, context_tokens=1024), reference)
+    agrees(start(folder), reference, [*REQUESTS, replace(REQUESTS[0], messages=(Message("user", "ab " * 350),))])
+
+
+@pytest.mark.parametrize(("architecture", "precision"), [("llama", "bf16"), ("llama", "nf4"), ("gemma2", "bf16")])
+def test_a_gpu_without_bf16_computes_in_fp16_and_says_so(
+    save_model, start, agrees, answer, t4, architecture, precision
+):
+    folder = save_model(architecture)
+    backend = start(folder, precision=precision)
+    assert backend.batch.network.dtype == torch.float16
+    nf4 = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.float16)
+    options = {"quantization_config": nf4} if precision == "nf4" else {}
+    reference = AutoModelForCausalLM.from_pretrained(folder, dtype="float16", device_map="cpu", **options)
+    agrees(backend, reference, [replace(request, max_tokens=3) for request in REQUESTS])
+    assert answer(backend, REQUESTS[:1])[0].model == f"{folder} (in fp16)"
 
 
 def test_a_models_own_code_is_not_run(start, tmp_path):

@@ -12,6 +12,7 @@ import pytest
 
 from periodlab.core.errors import UserError
 from periodlab.layout import ROOT
+from tests.fixtures.random_model import TEMPLATE, save_tiny_model
 from tests.llm.novels import ask, complete, model
 
 STAND_IN = """#!{python}
@@ -50,6 +51,14 @@ QWEN = {"backend": "vllm", "model": "maker/novelist", "revision": "a" * 40}
 
 
 @pytest.fixture(autouse=True)
+def snapshot(tmp_path, monkeypatch):
+    """What the hub's cache holds for that commit."""
+    folder = save_tiny_model(tmp_path / "snapshot", "qwen3")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
 def stand_in(tmp_path, monkeypatch):
     (tmp_path / "vllm").write_text(STAND_IN.format(python=sys.executable, root=str(ROOT)))
     (tmp_path / "vllm").chmod(0o755)
@@ -77,7 +86,7 @@ def assert_ended(store):
     return started["arguments"]
 
 
-def test_the_server_serves_the_pinned_model_and_its_adapter_and_ends_with_the_job(tmp_path):
+def test_the_server_serves_the_pinned_model_and_its_adapter_and_ends_with_the_job(tmp_path, snapshot):
     adapter = tmp_path / "my adapter, r=24"
     adapter.mkdir()
     (adapter / "adapter_config.json").write_text('{"r": 8, "rank_pattern": {"q_proj": 24}}')
@@ -87,8 +96,14 @@ def test_the_server_serves_the_pinned_model_and_its_adapter_and_ends_with_the_jo
     after = dict(pairwise(arguments))
     assert json.loads(after["--lora-modules"]) == {"name": completion.text, "path": str(adapter)}
     assert completion.text != after["--served-model-name"]
-    assert completion.revision == after["--revision"] == after["--tokenizer-revision"] == "a" * 40
-    expected = {"serve": "maker/novelist", "--host": "127.0.0.1", "--max-model-len": "8192"}
+    assert completion.revision == "a" * 40
+    expected = {
+        "serve": str(snapshot),
+        "--tokenizer-mode": "hf",
+        "--dtype": "bfloat16",
+        "--host": "127.0.0.1",
+        "--max-model-len": "8192",
+    }
     assert after.items() >= (expected | {"--max-lora-rank": "32", "--quantization": "bitsandbytes"}).items()
     assert "--no-trust-remote-code" in arguments
 
@@ -103,15 +118,37 @@ def test_a_server_that_fails_points_to_its_log_and_leaves_nothing_running(tmp_pa
     assert_ended(tmp_path)
 
 
-def test_the_server_and_its_workers_end_when_the_job_is_killed(tmp_path):
+def test_the_server_and_its_workers_end_when_the_job_is_killed(tmp_path, snapshot):
     script = (
         "import sys, pathlib; from tests.llm.novels import *;"
         "complete(MODEL.validate_json(sys.argv[1]), pathlib.Path(sys.argv[2]), ask('a'))"
     )
     environment = os.environ | {"MOOD": "busy", "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'workflow_scripts'}"}
-    command = [sys.executable, "-c", script, model(**QWEN).model_dump_json(), tmp_path]
+    command = [sys.executable, "-c", script, model(backend="vllm", model=str(snapshot)).model_dump_json(), tmp_path]
     with subprocess.Popen(command, env=environment) as job:
         asked = soon(lambda: "asked" in log(tmp_path))
         job.kill()
     assert asked
     assert_ended(tmp_path)
+
+
+def install_driver(folder, version, capability):
+    (folder / "nvidia-smi").write_text(f"#!/bin/sh\necho '0, GPU-aaa, {version}, {capability}'\n")
+    (folder / "nvidia-smi").chmod(0o755)
+
+
+def test_a_t4_is_served_in_fp16_and_the_answer_says_so(tmp_path):
+    install_driver(tmp_path, "580.82.07", 7.5)
+    (completion,) = complete(model(**QWEN), tmp_path, ask("a"))
+    assert dict(pairwise(assert_ended(tmp_path)))["--dtype"] == "float16"
+    assert completion.model == "maker/novelist (in fp16)"
+
+
+def test_no_server_starts_for_a_template_that_opens_a_thought_or_on_an_old_driver(tmp_path, snapshot):
+    (snapshot / "chat_template.jinja").write_text(TEMPLATE + "<think>")
+    with pytest.raises(UserError, match="`thinking: true`"):
+        complete(model(**QWEN), tmp_path, ask("a"))
+    install_driver(tmp_path, "550.54.15", 8.0)
+    with pytest.raises(UserError, match=r"driver 550\.54\.15 is too old"):
+        complete(model(**QWEN, thinking=True), tmp_path, ask("a"))
+    assert not log(tmp_path)

@@ -16,8 +16,8 @@ from periodlab.config.simulation import Embedding
 from periodlab.core.array_cache import load_arrays
 from periodlab.core.errors import UserError
 from periodlab.core.progress import Progress
-from periodlab.studies.simulation.embed.chunk_model import Tokens
 from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
+from periodlab.studies.simulation.embed.embedder import Tokens
 
 SMALL = {"model": "sentence-transformers/all-MiniLM-L6-v2", "prefix": "{instruction} ", "precision": "fp32"}
 WORDS = ["the", "harbour", "was", "quiet", "unaccountably", "she", "walked", "home", "lamplighters", "rain"]
@@ -111,3 +111,9 @@ def test_chunks_cover_every_token_once(word_lengths, most):
     assert [token for span in spans for token in range(*span)] == list(range(starts[-1]))
     assert max(end - start for start, end in spans) <= most
     assert max(word_lengths) > most or all(end in starts for _, end in spans)
+
+
+def test_a_gpu_without_bf16_embeds_in_fp16(store, tmp_path, t4):
+    half = EmbeddingStore(Embedding(**SMALL | {"precision": "bf16"}), tmp_path, "cpu")
+    assert embed(half, [prose(30)])[0]["whole"] @ embed(store, [prose(30)])[0]["whole"] > 0.9999
+    assert half.embedder.model.dtype == torch.float16

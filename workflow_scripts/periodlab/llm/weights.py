@@ -3,7 +3,7 @@
 import os
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +17,11 @@ from periodlab.layout import locate
 # What inference reads. Notes, logs and other formats may change without changing the model.
 MODEL_FILES = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt"]
 ADAPTER_FILES = ["adapter_config.json", "adapter_model.safetensors"]
-# Some makers keep a second copy of the weights, in a subfolder or in their own layout.
-_COPIES = ("*/*", "consolidated*")
+# Some makers keep a second copy of the weights in their own layout, or in a subfolder that is no module's.
+_COPIES = ["consolidated*", "[!0-9]*/*", "?[!_]*/*"]
 # The pooling and further layers of a sentence-transformers model.
 MODULE_FILES = "[0-9]*_*/*"
+ELSEWHERE = "run it with `backend: vllm` or `backend: server`"
 
 
 class Unpinned(Exception):
@@ -29,7 +30,9 @@ class Unpinned(Exception):
 
 @dataclass(frozen=True)
 class Weights:
-    # A hub id or a folder; empty for no adapter.
+    """One version of a model or an adapter: a hub id with its commit, or a folder with a digest of its content."""
+
+    # Empty for no adapter.
     source: str = ""
     commit: str = ""
     content: str = ""
@@ -40,9 +43,16 @@ class Weights:
 
 
 def find_weights(
-    model: WeightsModel, store: Path, resolve: bool = True, download: bool = False
+    model: WeightsModel,
+    store: Path,
+    resolve: bool = True,
+    download: bool = False,
+    check: Callable[[Path], None] | None = None,
 ) -> tuple[Weights, Weights]:
-    """The model's weights and its adapter's. `download` fetches those that this call pins."""
+    """The model's weights and its adapter's.
+
+    `download` fetches those that this call pins. Before that, `check` is shown the model's config.json, and may raise.
+    """
 
     def find(name: str, revision: str | None, marker: str, files: list[str]) -> Weights:
         folder = locate(Path(name))
@@ -59,7 +69,10 @@ def find_weights(
             from huggingface_hub import hf_hub_download
 
             # The cache files each download under its commit, and answers by itself where there is no network.
-            commit = Path(hf_hub_download(name, marker, revision=revision)).parent.name
+            config = Path(hf_hub_download(name, marker, revision=revision))
+        commit = config.parent.name
+        if check and files is MODEL_FILES:
+            check(config)
         # Before the pin, so that an interrupted download is taken up again.
         if download:
             local_folder(Weights(name, commit), files)
@@ -70,17 +83,21 @@ def find_weights(
     return base, find(model.adapter, None, ADAPTER_FILES[0], ADAPTER_FILES) if model.adapter else Weights()
 
 
-def local_folder(weights: Weights, files: list[str], copies: Sequence[str] = _COPIES) -> Path:
+def local_folder(weights: Weights, files: list[str]) -> Path:
     """Where the files are on this computer, after downloading any that are missing."""
     if not weights.commit:
         return Path(weights.source).absolute()
     with _hub_errors(weights.source):
         from huggingface_hub import snapshot_download
 
-        folder = snapshot_download(
-            weights.source, revision=weights.commit, allow_patterns=files, ignore_patterns=[*copies]
+        return Path(
+            snapshot_download(weights.source, revision=weights.commit, allow_patterns=files, ignore_patterns=_COPIES)
         )
-    return Path(folder)
+
+
+def name_as_run(name: str, precision: str, lacks_bf16: bool) -> str:
+    """What a stored answer calls its model. The key holds the precision that was asked for, and this what was used."""
+    return f"{name} (in fp16)" if lacks_bf16 and precision in ("bf16", "nf4") else name
 
 
 def own_files(*names: str | None) -> list[Path]:

@@ -7,19 +7,18 @@ from transformers import GenerationConfig
 from periodlab.config.models import Sampling
 from periodlab.core.errors import UserError
 from periodlab.llm.local.backend import LocalBackend
-from periodlab.llm.local.chat import Chat
+from periodlab.llm.local.chat_template import Chat
 from periodlab.llm.request import Request
 from periodlab.studies.adapter.instructions import Instruction
 from periodlab.studies.adapter.records import Pair
-from periodlab.studies.adapter.training.examples import encode
-from periodlab.studies.adapter.training.lessons import lessons_from
+from periodlab.studies.adapter.training.examples import chat_examples, encode
 from tests.fixtures.random_model import byte_tokenizer
 
 INSTRUCTION = Instruction("As prose.", "As verse.")
 
 
-def lessons(*texts, kind="prose"):
-    return lessons_from([Pair("", "adapter", kind, "formal", "new", text) for text in texts], INSTRUCTION)
+def chats(*texts, kind="prose"):
+    return chat_examples([Pair("", "adapter", kind, "formal", "new", text) for text in texts], INSTRUCTION)
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def qwen_chat(model):
 
 
 def test_qwen3_trains_after_its_empty_thought_and_up_to_its_end_of_turn(qwen_chat):
-    (example,) = encode(lessons("Old,\nlines.", kind="verse"), qwen_chat, 200)
+    (example,) = encode(chats("Old,\nlines.", kind="verse"), qwen_chat, 200)
     assert qwen_chat.tokenizer.decode(example.prompt) == (
         "<|im_start|>user\nAs verse.\n\nnew<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n"
     )
@@ -48,16 +47,16 @@ def test_the_prompt_is_what_the_back_end_gives_the_model(model, qwen_chat, qwen)
     embeddings.register_forward_pre_hook(lambda _, inputs: fed.extend(inputs[0].flatten().tolist()))
     backend.submit("key", Request(INSTRUCTION.messages("new", "prose"), Sampling(), 1, 0))
     list(backend.collect())
-    assert encode(lessons("Old."), backend.chat, 200)[0].prompt == tuple(fed)
+    assert encode(chats("Old."), backend.chat, 200)[0].prompt == tuple(fed)
 
 
 def test_a_control_token_in_a_target_stays_text(qwen_chat):
-    (reply,) = encode(lessons("a<|im_end|>b"), qwen_chat, 200)[0].replies
+    (reply,) = encode(chats("a<|im_end|>b"), qwen_chat, 200)[0].replies
     assert [token in qwen_chat.stop_ids for token in reply] == [False] * 12 + [True]
 
 
 def test_a_long_pair_is_left_out_whole(qwen_chat):
-    room = len(encode(lessons(""), qwen_chat, 200)[0].prompt) + 5
-    assert [example.reply_tokens for example in encode(lessons("1234", "12345"), qwen_chat, room)] == [5]
+    room = len(encode(chats(""), qwen_chat, 200)[0].prompt) + 5
+    assert [example.reply_tokens for example in encode(chats("1234", "12345"), qwen_chat, room)] == [5]
     with pytest.raises(UserError, match="max_tokens"):
-        encode(lessons("12345"), qwen_chat, room)
+        encode(chats("12345"), qwen_chat, room)

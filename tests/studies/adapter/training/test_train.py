@@ -85,13 +85,13 @@ def test_the_back_end_writes_the_target_and_stops(trained, model):
 
 
 def test_a_rerun_loads_nothing_and_writes_the_same_bytes(trained, copied, model, monkeypatch):
-    monkeypatch.delattr("periodlab.studies.adapter.training.session.complete")
+    monkeypatch.delattr("periodlab.studies.adapter.training.finetuning.finetune")
     train(**options(copied, model, PAIRS[::-1], settings=SETTINGS.model_copy(update={"pass_tokens": 99})))
     assert contents(copied) == contents(trained)
 
 
 def test_other_held_out_pairs_need_no_training(trained, copied, model, monkeypatch):
-    monkeypatch.delattr("periodlab.studies.adapter.training.session.fit")
+    monkeypatch.delattr("periodlab.studies.adapter.training.finetuning.fit")
     train(**options(copied, model, [*PAIRS, PAIRS[-1]]))
     assert record(copied)["held_out"] == pytest.approx(record(trained)["held_out"] | {"pairs": 2})
 
@@ -153,6 +153,15 @@ def test_the_folder_names_its_base_as_the_config_does(tmp_path, model, monkeypat
     files = contents(tmp_path)
     assert json.loads(files["adapter_config.json"])["base_model_name_or_path"] == "maker/base"
     assert b"base_model: maker/base" in files["README.md"]
+
+
+def test_an_adapter_trained_in_fp16_keeps_its_key_and_says_so(tmp_path, model, t4, monkeypatch):
+    given = options(tmp_path, model, PAIRS[-3:], settings=SETTINGS.model_copy(update={"precision": "nf4", "epochs": 1}))
+    train(**given)
+    monkeypatch.undo()
+    monkeypatch.delattr("periodlab.studies.adapter.training.finetuning.finetune")
+    train(**given)
+    assert b"nf4, computed in fp16" in contents(tmp_path)["README.md"]
 
 
 def test_nothing_to_learn_from_is_an_error(tmp_path, model):

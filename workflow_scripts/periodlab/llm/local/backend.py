@@ -1,4 +1,4 @@
-"""Continuous batching: a waiting request starts as soon as a running one ends."""
+"""The back end that runs a model inside the job. A waiting request starts as soon as the batch has room for it."""
 
 import gc
 import heapq
@@ -12,12 +12,15 @@ import torch
 
 from periodlab.config.models import Device, TransformersModel
 from periodlab.core.errors import UserError
-from periodlab.llm.local.batch import Batch, Row
-from periodlab.llm.local.chat import Chat
-from periodlab.llm.local.loading import load_network, load_tokenizer, read_window
-from periodlab.llm.local.memory import free_bytes, is_out_of_memory
-from periodlab.llm.local.sampling import resolve
+from periodlab.llm.local.attention import ATTENTION
+from periodlab.llm.local.cpu_linear import pack_linear_layers
+from periodlab.llm.local.devices import before_ampere, free_bytes, is_out_of_memory
+from periodlab.llm.local.loading import apply_adapter, is_tested, load_chat, load_config, load_weights, window_of
+from periodlab.llm.local.padded_batch import PaddedBatch
+from periodlab.llm.local.sampling import Row, resolve
+from periodlab.llm.local.slot_batch import SlotBatch
 from periodlab.llm.request import Completion, Finish, Request
+from periodlab.llm.weights import name_as_run
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +34,19 @@ class LocalBackend:
 
     def __init__(self, model: TransformersModel, revision: str, adapter_revision: str, device: Device) -> None:
         self.model, self.revision = model, revision
-        self.window = read_window(model, revision)
-        tokenizer = load_tokenizer(model, revision)
-        network = load_network(model, revision, adapter_revision, device)
-        self.chat = Chat(model, tokenizer, network.generation_config)
-        self.batch = Batch(network, model.max_batch, model.batch_tokens or 0, device == "cuda" and model.cuda_graphs)
+        config = load_config(model, revision)
+        self.window, self.chat = window_of(config, model.context_tokens), load_chat(model, revision)
+        tested = is_tested(config, self.window)
+        network = load_weights(model, revision, device, ATTENTION if tested else None).eval()
+        if model.adapter:
+            network = apply_adapter(network, model.adapter, adapter_revision).eval()
+        # Other architectures may read a linear layer's weights, which packing hides.
+        if tested and device == "cpu":
+            pack_linear_layers(network)
+        self._name = name_as_run(model.model, model.precision, before_ampere(device))
+        limits = network, model.max_batch, model.batch_tokens or 0
+        graphs = device == "cuda" and model.cuda_graphs
+        self.batch = SlotBatch(*limits, graphs) if tested else PaddedBatch(*limits, self.window)
         if model.batch_tokens is None:
             token_bytes = self.batch.token_bytes()
             self.batch.max_tokens = int(free_bytes(network.device) * CACHE_SHARE[device]) // token_bytes
@@ -50,7 +61,7 @@ class LocalBackend:
             self._answer(key, "", "overflow", len(prompt), 0)
             return
         tokens = np.pad(np.array(prompt, dtype=np.int32), (0, request.max_tokens))
-        decoding = resolve(request.sampling, self.batch.network.generation_config)
+        decoding = resolve(request.sampling, self.chat.generation_config)
         row = Row(key, tokens, len(prompt), len(prompt), decoding, request.seed, request.attempt)
         # A sequel jumps the queue to find its context still cached. When the queue is short it takes its turn
         # instead, or the last few novels would be written at the end, in a nearly empty batch.
@@ -74,7 +85,7 @@ class LocalBackend:
             yield self._answers.popleft()
 
     def close(self) -> None:
-        self.batch = Batch(None, 0, 0)
+        self.batch = SlotBatch(None, 0, 0)
         gc.collect()
         torch.cuda.empty_cache()
 
@@ -85,14 +96,20 @@ class LocalBackend:
         while self._waiting and self.batch.has_room(row := self._waiting[0][-1]):
             self.batch.add(row, len(self._waiting) - 1)
             heapq.heappop(self._waiting)
-        for row in self.batch.step(self.chat.stop_ids):
+        self._deliver(self.batch.step(self.chat.stop_ids))
+
+    def _deliver(self, finished: list[Row]) -> None:
+        for row in finished:
             prompt, reply = (part.tolist() for part in np.split(row.tokens[: row.length], [row.prompt_length]))
             finish: Finish = "stop" if reply[-1] in self.chat.stop_ids else "length"
             self._answer(row.key, self.chat.reply(prompt, reply), finish, len(prompt), len(reply))
 
     def _split(self) -> None:
         """Go on with a cache of half the size. The rows keep the tokens that they have."""
-        slots, width = self.batch.cache.slots, self.batch.cache.width
+        slots, width = self.batch.size
+        if isinstance(self.batch, PaddedBatch):
+            # Its step was cut short, and had not yet handed these over.
+            self._deliver([row for row in self.batch.rows if row.finished])
         for row in self.batch.clear():
             self._queue(row, FRONT - 1)
         torch.cuda.empty_cache()
@@ -108,5 +125,5 @@ class LocalBackend:
         self._answers.append((row.key, UserError(problem)))
 
     def _answer(self, key: str, text: str, finish: Finish, prompt_tokens: int, completion_tokens: int) -> None:
-        completion = Completion(text, finish, prompt_tokens, completion_tokens, self.model.model, self.revision)
+        completion = Completion(text, finish, prompt_tokens, completion_tokens, self._name, self.revision)
         self._answers.append((key, completion))

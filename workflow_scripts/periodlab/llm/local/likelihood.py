@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoTokenizer
 
 from periodlab.config.models import Device, TransformersModel
 from periodlab.core.errors import UserError
-from periodlab.llm.local.loading import load_weights, reading
-from periodlab.llm.local.packing import pack
-from periodlab.llm.weights import MODEL_FILES
+from periodlab.llm.local.cpu_linear import pack_linear_layers
+from periodlab.llm.local.loading import ARCHITECTURES, load_tokenizer, load_weights, window_of
 
 # A CPU is fastest on a batch that stays in its cache, and a GPU on one that fills it.
 BATCH_TOKENS = {"cpu": 512, "cuda": 16_384}
@@ -23,6 +21,8 @@ IGNORED = -100
 
 
 class Window(NamedTuple):
+    """A stretch of one passage that fits the model's context."""
+
     passage: int
     ids: list[int]
     # How many of the last ids are scored here. Those before them are context.
@@ -38,9 +38,11 @@ def windows(passage: int, ids: list[int], size: int) -> Iterator[Window]:
 
 
 class Scorer:
+    """Scores passages under a causal model, in batches of windows of like length."""
+
     def __init__(self, network: Any, tokenizer: Any, context_tokens: int) -> None:
-        self.network, self.tokenizer, config = network, tokenizer, network.config
-        self.window = min(context_tokens, getattr(config, "max_position_embeddings", context_tokens))
+        self.network, self.tokenizer, config = network, tokenizer, network.config.get_text_config()
+        self.window = window_of(config, context_tokens)
         # A model without a beginning-of-text token saw its documents start after the previous one's end.
         self.start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         if self.start is None:
@@ -90,9 +92,7 @@ class Scorer:
 
 
 def load_scorer(model: TransformersModel, commit: str, device: Device) -> Scorer:
-    with reading(model.model, commit, MODEL_FILES) as folder:
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    network = load_weights(model, commit, device)
-    if device == "cpu":
-        pack(network)
+    tokenizer, network = load_tokenizer(model.model, commit), load_weights(model, commit, device)
+    if device == "cpu" and network.config.model_type in ARCHITECTURES:
+        pack_linear_layers(network)
     return Scorer(network.eval(), tokenizer, model.context_tokens)

@@ -1,4 +1,4 @@
-"""Loads a model, if it is one that the slot cache serves exactly."""
+"""Loads a model's config, chat template, weights and adapter, and explains what stops it."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,75 +6,100 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
-from transformers.utils import logging
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    GenerationConfig,
+)
 
-from periodlab.config.models import Device, TransformersModel
+from periodlab.config.models import Device, TransformersModel, WeightsModel
 from periodlab.core.errors import UserError
 from periodlab.layout import locate
-from periodlab.llm.local.attention import ATTENTION
-from periodlab.llm.local.memory import is_out_of_memory
-from periodlab.llm.local.packing import pack
-from periodlab.llm.weights import ADAPTER_FILES, MODEL_FILES, Weights, local_folder
+from periodlab.llm.local.chat_template import Chat
+from periodlab.llm.local.devices import dtype_of, if_out_of_memory, prepare
+from periodlab.llm.weights import ADAPTER_FILES, ELSEWHERE, MODEL_FILES, Weights, local_folder
 
-# A test compares each of these with `generate`. Others may keep state, or shape attention, in ways we cannot see.
+# Tests compare each of these, under our own attention, with the library's. Others may keep state, or shape attention,
+# in ways that we cannot see, so they run as the library runs them, in padded batches.
 ARCHITECTURES = (
     *("gemma", "gemma3_text", "gpt2", "gpt_neox", "granite", "llama", "mistral"),
     *("olmo2", "olmo3", "phi3", "qwen2", "qwen3", "smollm3"),
 )
-ELSEWHERE = "run it with `backend: vllm` or `backend: server`"
 
 
-def read_window(model: TransformersModel, revision: str) -> int:
-    """The most tokens that a prompt and its reply may hold. Refuses a model before its weights are fetched."""
-    with reading(model.model, revision, ["config.json"]) as folder:
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    if config.model_type not in ARCHITECTURES:
-        raise UserError(f"`backend: transformers` does not serve {model.model} ({config.model_type}); {ELSEWHERE}")
-    window: int = min(model.context_tokens, config.max_position_embeddings)
-    rope = getattr(config, "rope_parameters", None) or {}
-    # Past this length, LongRoPE encodes every position anew, for the whole batch.
-    if rope.get("rope_type") == "longrope" and window > (limit := rope["original_max_position_embeddings"]):
-        raise UserError(
-            f"{model.model} changes its position encoding after {limit} tokens; "
-            f"set `context_tokens: {limit}`, or {ELSEWHERE}"
-        )
-    return window
+def load_config(model: WeightsModel, commit: str) -> Any:
+    """`commit` is a hub commit, or empty for a folder, as everywhere in this module."""
+    with reading(model.model, commit, ["config.json"]) as folder:
+        return AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
 
-def load_tokenizer(model: TransformersModel, revision: str) -> Any:
-    with reading(model.model, revision, MODEL_FILES) as folder:
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    if not tokenizer.chat_template:
-        raise UserError(f"{model.model} has no chat template; choose an instruction-tuned model")
-    return tokenizer
+def window_of(config: Any, wanted: int) -> int:
+    """`wanted` tokens, or as many as the model has positions for. Recurrent models have no such limit."""
+    limit = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
+    return min(wanted, limit) if limit > 0 else wanted
 
 
-def precision_options(precision: str) -> dict[str, Any]:
-    """What `from_pretrained` needs for bf16, fp32 or nf4."""
-    options: dict[str, Any] = {"dtype": torch.float32 if precision == "fp32" else torch.bfloat16}
+def switches_encoding(config: Any, window: int) -> bool:
+    """Whether the model has LongRoPE, which encodes a whole batch's positions anew once one row is long enough."""
+    rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
+    return rope.get("rope_type") == "longrope" and window > rope["original_max_position_embeddings"]
+
+
+def is_tested(config: Any, window: int) -> bool:
+    """Whether our own attention gives this model's own results on up to `window` tokens."""
+    return config.model_type in ARCHITECTURES and not switches_encoding(config, window)
+
+
+def load_tokenizer(name: str, commit: str) -> Any:
+    with reading(name, commit, MODEL_FILES) as folder:
+        # Mistral's own tokenizer, which transformers prefers where it is installed, takes no chat template.
+        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False, mistral_format=False)
+
+
+def load_chat(model: WeightsModel, commit: str) -> Chat:
+    """The model's chat template and stop tokens, without its weights."""
+    tokenizer = load_tokenizer(model.model, commit)
+    with reading(model.model, commit, MODEL_FILES) as folder:
+        if (Path(folder) / "generation_config.json").exists():
+            return Chat(model, tokenizer, GenerationConfig.from_pretrained(folder))
+    return Chat(model, tokenizer, GenerationConfig.from_model_config(load_config(model, commit)))
+
+
+def precision_options(precision: str, device: str = "cpu") -> dict[str, Any]:
+    """The arguments of `from_pretrained` that give a precision on a device."""
+    options: dict[str, Any] = {"dtype": dtype_of(precision, device)}
     if precision == "nf4":
         options["quantization_config"] = BitsAndBytesConfig(
-            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=options["dtype"]
         )
     return options
 
 
-def load_weights(model: TransformersModel, revision: str, device: Device, attention: str | None = None) -> Any:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise UserError("`device` is cuda, but this job sees no CUDA GPU; give it one, or set `device: cpu`")
-    logging.disable_progress_bar()
-    with reading(model.model, revision, MODEL_FILES) as folder:
-        network, report = AutoModelForCausalLM.from_pretrained(
+def language_model_class(config: Any) -> Any:
+    """Some language models, such as Mistral Small, are listed only with the vision tower that we leave unused."""
+    return AutoModelForCausalLM if type(config) in MODEL_FOR_CAUSAL_LM_MAPPING else AutoModelForImageTextToText
+
+
+def load_weights(
+    model: TransformersModel, commit: str, device: Device, attention: str | None = None, auto_class: Any = None
+) -> Any:
+    """The network, as a language model unless `auto_class` names another of transformers' kinds."""
+    prepare(device)
+    auto_class = auto_class or language_model_class(load_config(model, commit))
+    with reading(model.model, commit, MODEL_FILES) as folder:
+        network, report = auto_class.from_pretrained(
             folder,
             device_map=device,
             attn_implementation=attention,
             trust_remote_code=False,
             use_safetensors=True,
             output_loading_info=True,
-            **precision_options(model.precision),
+            **precision_options(model.precision, device),
         )
         # transformers would fill them with random numbers.
         if report["missing_keys"]:
@@ -82,20 +107,11 @@ def load_weights(model: TransformersModel, revision: str, device: Device, attent
     return network
 
 
-def load_network(model: TransformersModel, revision: str, adapter_revision: str, device: Device) -> Any:
-    network = load_weights(model, revision, device, ATTENTION)
-    if model.adapter:
-        network = _adapt(network, model.adapter, adapter_revision)
-    if device == "cpu":
-        pack(network)
-    return network.eval()
-
-
-def _adapt(network: Any, adapter: str, revision: str) -> Any:
+def apply_adapter(network: Any, adapter: str, commit: str) -> Any:
     """Apply the adapter unmerged: merging would round much of it away in bf16, and more in NF4."""
     from peft import PeftConfig, PeftModel
 
-    with reading(adapter, revision, ADAPTER_FILES) as folder, warnings.catch_warnings():
+    with reading(adapter, commit, ADAPTER_FILES) as folder, warnings.catch_warnings():
         config = PeftConfig.from_pretrained(folder)
         # The other kinds act on the prompt, through a wrapper that the batch does not call.
         if config.peft_type != "LORA" or config.alora_invocation_tokens:
@@ -105,14 +121,13 @@ def _adapt(network: Any, adapter: str, revision: str) -> Any:
 
 
 @contextmanager
-def reading(name: str, revision: str, files: list[str]) -> Iterator[str]:
+def reading(name: str, commit: str, files: list[str]) -> Iterator[str]:
     """Gives the folder to load from, and explains failures. Given a hub id, transformers would ask the network."""
-    folder = local_folder(Weights(name if revision else str(locate(Path(name))), revision), files)
+    folder = local_folder(Weights(name if commit else str(locate(Path(name))), commit), files)
     try:
-        yield str(folder)
-    except (OSError, ValueError, RuntimeError, MemoryError, SafetensorError, UserWarning) as error:
-        if is_out_of_memory(error):
-            raise UserError(f"{name} does not fit in memory; set `precision: nf4`, or give the job more") from error
+        with if_out_of_memory(f"{name} does not fit in memory; give the job more, or choose a smaller `precision`"):
+            yield str(folder)
+    except (OSError, ValueError, RuntimeError, SafetensorError, UserWarning) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise UserError(
             f"Cannot load {name} ({cause}); check that its files are whole and belong together, or {ELSEWHERE}"

@@ -2,9 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from periodlab.config.models import Sampling
@@ -21,6 +24,42 @@ class Decoding(NamedTuple):
     top_p: float = 1.0
     top_k: int = 50
     repetition_penalty: float = 1.0
+
+
+@dataclass(eq=False)
+class Row:
+    """A request that is being decoded."""
+
+    key: str
+    # The prompt, and room for the whole reply. The first `length` are written.
+    tokens: NDArray[np.int32]
+    prompt_length: int
+    length: int
+    decoding: Decoding
+    seed: int
+    attempt: int
+    finished: bool = False
+    # How many leading tokens its slot holds.
+    cached: int = 0
+
+    def shared_with(self, other: "Row") -> int:
+        """How many leading tokens the rows share. A row's last token is not yet to be cached, so it does not count."""
+        limit = min(self.length, other.length) - 1
+        differences = np.flatnonzero(self.tokens[:limit] != other.tokens[:limit])
+        return int(differences[0]) if len(differences) else limit
+
+
+def extend(rows: Sequence[Row], logits: Tensor, stop_ids: set[int]) -> None:
+    """Sample each row's next token from its line of `logits`, and mark the rows that this finishes."""
+    history = np.empty((len(rows), max(row.length for row in rows)), dtype=np.int64)
+    for line, row in zip(history, rows, strict=True):
+        line[: row.length], line[row.length :] = row.tokens[: row.length], row.tokens[row.length - 1]
+    candidates = distribution(logits, torch.from_numpy(history).to(logits.device), [row.decoding for row in rows])
+    uniforms = [uniform(row.seed, row.attempt, row.length - row.prompt_length) for row in rows]
+    for row, token in zip(rows, draw(*candidates, uniforms), strict=True):
+        row.tokens[row.length] = token
+        row.cached, row.length = row.length, row.length + 1
+        row.finished = token in stop_ids or row.length == len(row.tokens)
 
 
 def resolve(sampling: Sampling, generation_config: Any) -> Decoding:
@@ -59,7 +98,10 @@ def distribution(logits: Tensor, history: Tensor, settings: Sequence[Decoding]) 
         if (best[:, -1:] < floor).all() & best[:, 0].isfinite().all():
             break
         if not best[:, 0].isfinite().all():
-            raise UserError("The model's output is not a number; check its weights and its adapter")
+            raise UserError(
+                "The model's output is not a number; check its weights and its adapter. Some models, such as Gemma, "
+                "overflow in fp16, which a GPU without bf16 uses: set `precision: fp32`"
+            )
         if count >= vocabulary:
             break
         count *= 4

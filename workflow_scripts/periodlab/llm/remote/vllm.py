@@ -10,30 +10,41 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import httpx2
 
 from periodlab.config.models import ServerModel, VllmModel
 from periodlab.core.errors import UserError
+from periodlab.core.gpus import gpus_lack_bf16, obstacle
+from periodlab.llm.local.loading import load_chat
 from periodlab.llm.remote import keeper
 from periodlab.llm.remote.server import ServerBackend
 from periodlab.llm.request import Completion, Request
-from periodlab.llm.weights import ADAPTER_FILES, Weights, local_folder
+from periodlab.llm.weights import ADAPTER_FILES, MODEL_FILES, Weights, local_folder, name_as_run
 
 # The values that --max-lora-rank takes.
 LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 
 class VllmBackend:
+    """Starts the server, sends it the requests, and stops it on `close`. Its output goes to a file in `logs`."""
+
     def __init__(self, model: VllmModel, base: Weights, adapter: Weights, logs: Path) -> None:
         program = shutil.which("vllm")
         if program is None:
             raise UserError(f"model {model.name} needs the program `vllm`; run with conda, which installs it")
+        if cause := obstacle():
+            raise UserError(f"model {model.name} needs a GPU for vLLM, but {cause}")
+        # It refuses a template that always thinks: cut off, the server's reply would pass its thoughts off as prose.
+        load_chat(model, base.commit)
+        lacks_bf16 = gpus_lack_bf16()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         served = f"{model.model}+{model.adapter}" if model.adapter else model.model
-        command = [program, *serve_arguments(model, base, port), *lora_arguments(adapter, served)]
+        self._name = name_as_run(served, model.precision, lacks_bf16)
+        command = [program, *serve_arguments(model, base, port, lacks_bf16), *lora_arguments(adapter, served)]
         # A key of its own keeps the node's other users out.
         key = secrets.token_hex(16)
         logs.mkdir(parents=True, exist_ok=True)
@@ -63,7 +74,10 @@ class VllmBackend:
 
     def collect(self) -> Iterator[tuple[str, Completion | UserError]]:
         for key, outcome in self._server.collect():
-            yield key, UserError(f"{outcome}; see {self._log}") if isinstance(outcome, UserError) else outcome
+            if isinstance(outcome, UserError):
+                yield key, UserError(f"{outcome}; see {self._log}")
+            else:
+                yield key, replace(outcome, model=self._name)
 
     def close(self) -> None:
         self._stack.close()
@@ -81,22 +95,22 @@ class VllmBackend:
         raise UserError(f"vLLM stopped before it was ready; the cause is in {self._log}")
 
 
-def serve_arguments(model: VllmModel, base: Weights, port: int) -> list[str]:
+def serve_arguments(model: VllmModel, base: Weights, port: int, lacks_bf16: bool) -> list[str]:
     options = {
         "host": "127.0.0.1",
         "port": port,
         "served-model-name": model.model,
-        "revision": base.commit,
-        "tokenizer-revision": base.commit,
-        "dtype": "float16" if model.precision == "fp16" else "bfloat16",
+        # Left to choose, vLLM takes Mistral's own tokenizer where it finds one, which refuses `enable_thinking`.
+        "tokenizer-mode": "hf",
+        "dtype": "float16" if model.precision == "fp16" or lacks_bf16 else "bfloat16",
         "quantization": "bitsandbytes" if model.precision == "nf4" else "",
         "max-model-len": model.context_tokens,
         "tensor-parallel-size": model.gpus,
         "gpu-memory-utilization": model.gpu_memory,
     }
-    source = base.source if base.commit else str(Path(base.source).absolute())
     given = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
-    return ["serve", source, *given, "--no-trust-remote-code"]
+    # A folder, so that the pinned files are served and the network is not asked.
+    return ["serve", str(local_folder(base, MODEL_FILES)), *given, "--no-trust-remote-code"]
 
 
 def lora_arguments(adapter: Weights, name: str) -> list[str]:

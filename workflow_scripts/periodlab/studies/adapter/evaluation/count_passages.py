@@ -36,7 +36,7 @@ def count_passages(texts: Sequence[str], features: Features) -> NDArray[np.int32
 
 
 def count_grammar(passages: Path, features: Features, store: Path, counts: Path) -> None:
-    """Write a row for each passage of the `table` trial, in their order."""
+    """Write a row of counts for each passage that enters the evaluation's main table, in the order of `passages`."""
     texts = read_table(passages).query("trial == 'table'")["text"].fillna("").tolist()
     entry = store / "counts" / f"{digest([texts, describe_method(features), COUNTING_RECIPE])}.npz"
     if not (saved := load_arrays(entry)):

@@ -73,6 +73,7 @@ def draw_inputs(
 
 
 def modern_paragraphs(manifests: Sequence[Path]) -> Iterator[Excerpt]:
+    """Every prose paragraph of the listed texts that can be read."""
     for text in (text for manifest in manifests for text in read_manifest(manifest)):
         try:
             if text.excluded:

@@ -43,5 +43,6 @@ class Output:
 
 
 def system_name(writer: str, selected: bool) -> str:
+    """What the table calls a writer's single sample or, if `selected`, its best of k."""
     stem = {"main": "adapter", "formal": "ablation"}.get(writer, writer)
     return f"{stem}_best" if selected else stem

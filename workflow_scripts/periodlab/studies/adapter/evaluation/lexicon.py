@@ -25,7 +25,7 @@ def letter_words(text: str) -> list[str]:
 
 
 class Lexicon:
-    """Terms match whole words in any letter case, but a term in capitals, such as `US`, only in capitals."""
+    """A list of terms. They match whole words in any letter case, but one in capitals, such as `US`, only so."""
 
     def __init__(self, terms: Iterable[str]) -> None:
         self.terms = sorted(set(terms))
@@ -36,7 +36,7 @@ class Lexicon:
             self._lengths.setdefault(term[0].casefold(), set()).add(len(term))
 
     def find(self, text: str) -> list[str]:
-        """From left to right, the longest term at each place."""
+        """The terms that the text uses, from left to right, taking the longest at each place."""
         tokens, found, start = _tokens(text), [], 0
         folded = [token.casefold() for token in tokens]
         while start < len(tokens):

@@ -44,6 +44,7 @@ def measure_passages(
     device: Device,
     passages: Path,
 ) -> None:
+    """Write a row for each real or rewritten passage: its perplexity, copy ratio, length and later words."""
     real = read_records(excerpts, Excerpt)
     everything = [*_real_outputs(real, pairs), *(row for path in outputs for row in read_records(path, Output))]
     judged = [output.text for output in everything if output.trial in ("table", "judge")]

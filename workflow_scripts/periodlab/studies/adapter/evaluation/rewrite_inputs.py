@@ -35,6 +35,7 @@ def rewrite_inputs(
     outputs: Path,
     fates: Path,
 ) -> None:
+    """Write the rewrites and each candidate's fate. An adapter also rewrites `pairs`, and `headed` inputs twice."""
     inputs = [excerpt for excerpt in read_records(excerpts, Excerpt) if excerpt.role == "input"]
     passages = [Passage(excerpt.text) for excerpt in inputs]
     probes = [] if name == NAIVE else list(_probes(inputs[:headed], heading, pairs))
@@ -70,7 +71,7 @@ def _probes(headed: Sequence[Excerpt], heading: str, pairs: Sequence[Path]) -> I
 
 
 def _best(name: str, excerpt: Excerpt, choice: Choice) -> Output:
-    """Its text has passed the gate or is the source, so it is never a fact failure."""
+    """The best-of-k row. Its text has passed the gate or is the source, so it is never a fact failure."""
     system, stopped = system_name(name, selected=True), _stopped(choice.candidates)
     return Output("table", system, excerpt.id, excerpt.text, choice.text, "", False, not choice.chosen, stopped)
 

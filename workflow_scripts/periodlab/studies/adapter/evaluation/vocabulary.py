@@ -16,6 +16,7 @@ from periodlab.studies.adapter.pairs.partition import read_partition
 
 
 def count_vocabulary(partition: Path, vocabulary: Path) -> None:
+    """Write how often each lower-cased word occurs, as JSON."""
     books = [book for book in read_partition(partition) if book.set != "evaluation"]
     # There are few distinct runs between spaces, so only those are taken apart.
     runs: Counter[str] = Counter()

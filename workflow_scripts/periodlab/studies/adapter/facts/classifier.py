@@ -1,17 +1,15 @@
 """Runs an entailment classifier."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils import logging
+from transformers import AutoModelForSequenceClassification
 
 from periodlab.config.models import Device
 from periodlab.config.rewriting import Entailment
 from periodlab.core.errors import UserError
-from periodlab.llm.local.packing import pack
+from periodlab.llm.local.cpu_linear import pack_linear_layers
+from periodlab.llm.local.loading import load_tokenizer, load_weights, window_of
 
 BATCH_TOKENS = {"cpu": 2048, "cuda": 16_384}
 # A batch ends where a text would be more than this share padding.
@@ -19,29 +17,21 @@ MAX_PADDING = 0.3
 
 
 class Classifier:
-    def __init__(self, settings: Entailment, folder: Path, device: Device) -> None:
-        logging.disable_progress_bar()
-        try:
-            self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            network, report = AutoModelForSequenceClassification.from_pretrained(
-                folder,
-                dtype=torch.float32 if settings.precision == "fp32" else torch.bfloat16,
-                trust_remote_code=False,
-                use_safetensors=True,
-                output_loading_info=True,
-            )
-            labels = {label.lower(): index for index, label in network.config.id2label.items()}
-            if report["missing_keys"] or "entailment" not in labels:
-                raise ValueError("it is not a trained classifier with an `entailment` label")
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0][:200]
+    """`commit` is the model's hub commit, or empty for a folder."""
+
+    def __init__(self, settings: Entailment, commit: str, device: Device) -> None:
+        model = settings.weights.model_copy(update={"precision": settings.precision})
+        network = load_weights(model, commit, device, auto_class=AutoModelForSequenceClassification)
+        labels = {label.lower(): index for index, label in network.config.id2label.items()}
+        if "entailment" not in labels:
             raise UserError(
-                f"Cannot load {settings.model} ({cause}); choose another `rewriting.facts.entailment.model`"
-            ) from error
+                f"{model.model} has no `entailment` label; choose another `rewriting.facts.entailment.model`"
+            )
         if device == "cpu":
-            pack(network)
-        self._network, self._device, self._label = network.to(device).eval(), device, labels["entailment"]
-        self._window = min(self._tokenizer.model_max_length, network.config.max_position_embeddings)
+            pack_linear_layers(network)
+        self._network, self._device, self._label = network.eval(), device, labels["entailment"]
+        self._tokenizer = load_tokenizer(model.model, commit)
+        self._window = window_of(network.config, self._tokenizer.model_max_length)
 
     @torch.inference_mode()
     def entailments(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -57,6 +47,8 @@ class Classifier:
             del order[: len(batch)]
             inputs = self._tokenizer.pad({name: [rows[i] for i in batch] for name, rows in encoded.items()})
             logits = self._network(**inputs.convert_to_tensors("pt").to(self._device)).logits
+            if not logits.isfinite().all():
+                raise UserError("the entailment model gave numbers that are not finite; set its `precision: fp32`")
             found.update(zip(batch, logits.float().softmax(-1)[:, self._label].tolist(), strict=True))
         return [found[index] for index in range(len(pairs))]
 

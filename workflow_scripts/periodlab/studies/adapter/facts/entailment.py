@@ -14,7 +14,7 @@ from periodlab.core.progress import Progress
 from periodlab.corpus.text.normalise import COMMON_CHARACTERS
 from periodlab.corpus.text.sentences import SENTENCE_END
 from periodlab.llm.scores import Scores
-from periodlab.llm.weights import MODEL_FILES, Weights, find_weights, local_folder
+from periodlab.llm.weights import Weights, find_weights
 
 if TYPE_CHECKING:
     from periodlab.studies.adapter.facts.classifier import Classifier
@@ -45,6 +45,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Doubt:
+    """A claim that the other text does not entail with enough probability."""
+
     claim: str
     of_rewrite: bool
     probability: float
@@ -77,6 +79,8 @@ def claims_between(source: str, rewrite: str) -> list[Claim]:
 
 
 class Entailer:
+    """Tests claims against their premises, and loads the classifier only for one that the store lacks."""
+
     def __init__(self, settings: Entailment, store: Path, device: Device) -> None:
         self.settings, self._store, self._device = settings, store, device
 
@@ -114,4 +118,4 @@ class Entailer:
     def _classifier(self) -> "Classifier":
         from periodlab.studies.adapter.facts.classifier import Classifier
 
-        return Classifier(self.settings, local_folder(self._weights, MODEL_FILES), self._device)
+        return Classifier(self.settings, self._weights.commit, self._device)

@@ -1,15 +1,53 @@
-"""Pairs and preferences as tokens."""
+"""What an adapter is trained on: pairs and preferences as chat messages, and those as tokens."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from periodlab.core.errors import UserError
-from periodlab.llm.local.chat import Chat
-from periodlab.studies.adapter.training.lessons import Lesson
+from periodlab.core.files import canonical_json
+from periodlab.llm.local.chat_template import Chat
+from periodlab.llm.request import Message
+from periodlab.studies.adapter.instructions import Instruction
+from periodlab.studies.adapter.records import Pair, Preference
+
+
+class ChatExample(NamedTuple):
+    """A prompt with the reply to learn or, for DPO, with the chosen reply and the rejected one."""
+
+    messages: tuple[Message, ...]
+    replies: tuple[str, ...]
+
+
+def chat_examples(records: Iterable[Pair | Preference], instruction: Instruction) -> list[ChatExample]:
+    """The records as prompts and replies. They are sorted, so that the order of a file decides nothing."""
+    texts = [
+        ChatExample(
+            instruction.messages(record.source, record.kind),
+            (record.text,) if isinstance(record, Pair) else (record.chosen, record.rejected),
+        )
+        for record in records
+    ]
+    return sorted(texts, key=_spelt)
+
+
+def fingerprint(texts: Iterable[ChatExample]) -> str:
+    """A digest of the examples, in their order."""
+    total = hashlib.sha256()
+    for text in texts:
+        total.update(_spelt(text).encode())
+    return total.hexdigest()
+
+
+def _spelt(text: ChatExample) -> str:
+    return canonical_json([[vars(message) for message in text.messages], text.replies])
 
 
 @dataclass(frozen=True)
 class Example:
+    """A `ChatExample` as tokens."""
+
     prompt: tuple[int, ...]
     # Each ends with the end-of-turn token. The loss falls on these alone.
     replies: tuple[tuple[int, ...], ...]
@@ -19,18 +57,18 @@ class Example:
         return sum(map(len, self.replies))
 
 
-def encode(lessons: Sequence[Lesson], chat: Chat, max_tokens: int) -> list[Example]:
-    """The lessons that fit. The prompt comes from the code that makes it for generation."""
+def encode(texts: Sequence[ChatExample], chat: Chat, max_tokens: int) -> list[Example]:
+    """Tokenise the examples that fit. The prompt comes from the code that makes it for generation."""
     end = end_of_turn(chat)
     examples = []
-    for lesson in lessons:
-        prompt = tuple(chat.prompt(lesson.messages))
-        replies = tuple((*_tokens(chat, reply), end) for reply in lesson.replies)
+    for text in texts:
+        prompt = tuple(chat.prompt(text.messages))
+        replies = tuple((*_tokens(chat, reply), end) for reply in text.replies)
         if len(prompt) + max(map(len, replies)) <= max_tokens:
             examples.append(Example(prompt, replies))
     if not examples:
         raise UserError(
-            f"none of {len(lessons)} pairs fits in {max_tokens} tokens; "
+            f"none of {len(texts)} pairs fits in {max_tokens} tokens; "
             "raise `adapter.training.max_tokens`, or lower `adapter.targets.max_words`"
         )
     return examples

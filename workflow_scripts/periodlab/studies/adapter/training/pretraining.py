@@ -1,4 +1,4 @@
-"""Trains a tokenizer and a causal model. Only the order of passages is random, so a resumed run ends alike."""
+"""Trains the small judge from scratch: a tokenizer, and a causal model on seeded batches."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,23 +9,22 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
-from transformers.utils import logging
 
 from periodlab.config.evaluation import HEAD_WIDTH, SmallJudge
 from periodlab.config.models import Device
-from periodlab.core.cpu import has_bf16
+from periodlab.core.cpu import fastest_precision
 from periodlab.core.files import write_text
 from periodlab.core.locks import sync
-from periodlab.studies.adapter.training.checkpoint import Checkpoint
-from periodlab.studies.adapter.training.descent import descend
+from periodlab.llm.local.devices import dtype_of, prepare
+from periodlab.studies.adapter.training.optimising import Checkpoint, History, optimise
 
 START = "<|passage|>"
 PASS_TOKENS = 8192
 
 
-def pretrain(passages: Sequence[str], settings: SmallJudge, home: Path, device: Device) -> list[dict[str, float]]:
+def pretrain(passages: Sequence[str], settings: SmallJudge, home: Path, device: Device) -> History:
     """Write `home`/model, going on from the checkpoint in `home` if there is one. Returns a row for each step."""
-    logging.disable_progress_bar()
+    prepare(device)
     if not (saved := home / "tokenizer.json").exists():
         write_text(saved, learn_tokens(passages, settings.vocabulary).to_str())
     tokenizer: Any = PreTrainedTokenizerFast(tokenizer_file=str(saved), bos_token=START, eos_token=START)
@@ -77,26 +76,26 @@ def _new_network(settings: SmallJudge, vocabulary: int, start: int) -> Any:
     return AutoModelForCausalLM.from_config(config)
 
 
-def _fit(network: Any, steps: list[torch.Tensor], settings: SmallJudge, checkpoint: Path) -> list[dict[str, float]]:
+def _fit(network: Any, steps: list[torch.Tensor], settings: SmallJudge, checkpoint: Path) -> History:
     matrices, gains = ([weight for weight in network.parameters() if weight.ndim == rank] for rank in (2, 1))
     groups = [{"params": matrices, "weight_decay": 0.1}, {"params": gains, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, settings.learning_rate, betas=(0.9, 0.95), fused=True)
+    dtype = dtype_of(fastest_precision(network.device.type), network.device.type)
 
-    def gradient(batch: torch.Tensor) -> tuple[float, int]:
-        return _accumulate(network, batch.to(network.device).long()), batch[:, 1:].numel()
+    def gradient(batch: torch.Tensor, scaler: torch.GradScaler) -> tuple[float, int]:
+        return _accumulate(network, batch.to(network.device).long(), dtype, scaler), batch[:, 1:].numel()
 
     saving = Checkpoint(checkpoint, settings.checkpoint_minutes, network.state_dict, network.load_state_dict)
-    return descend(optimiser, steps, gradient, saving, "judge")
+    return optimise(optimiser, steps, gradient, dtype, saving, "judge")
 
 
-def _accumulate(network: Any, batch: torch.Tensor) -> float:
+def _accumulate(network: Any, batch: torch.Tensor, dtype: torch.dtype, scaler: torch.GradScaler) -> float:
     """Add up the batch's gradient, and return its loss."""
     total = 0.0
-    fast_bf16 = batch.is_cuda or has_bf16()
     for rows in batch.split(max(1, PASS_TOKENS // batch.shape[1])):  # type: ignore[no-untyped-call]
-        with torch.autocast(batch.device.type, torch.bfloat16, enabled=fast_bf16):
+        with torch.autocast(batch.device.type, dtype, enabled=dtype != torch.float32):
             logits = network(input_ids=rows[:, :-1], use_cache=False).logits
         loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1).float(), rows[:, 1:].flatten())
-        torch.autograd.backward(share := loss * len(rows) / len(batch))
+        torch.autograd.backward(scaler.scale(share := loss * len(rows) / len(batch)))
         total += share.item()
     return total

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from periodlab.llm.local.devices import before_ampere
 from periodlab.studies.adapter.training.examples import Example
 
 ATTENTION = "periodlab_packed"
@@ -20,22 +21,22 @@ ATTENTION = "periodlab_packed"
 
 @dataclass(frozen=True)
 class Pack:
+    """The examples of one pass, as a tree of tokens."""
+
     # One entry for each token of the tree: the token, its position, and one of its places in `rows`, flattened.
     tokens: Tensor
     positions: Tensor
     places: Tensor
     # For each reply, the indices of its prompt's tokens and its own. Padding comes last, where no token can see it.
     rows: Tensor
-    # For each token of each reply: the index of the token before it, and the token itself.
+    # For each token of each reply: the index of the token before it.
     predictors: Tensor
-    labels: Tensor
-    reply_lengths: list[int]
 
 
 def pack(examples: Sequence[Example], device: torch.device) -> Pack:
     width = max(len(example.prompt) + len(reply) - 1 for example in examples for reply in example.replies)
     nodes: dict[tuple[int, int], int] = {}
-    tokens, positions, places, predictors, labels = (list[int]() for _ in range(5))
+    tokens, positions, places, predictors = (list[int]() for _ in range(4))
     rows: list[list[int]] = []
     for example in examples:
         for reply in example.replies:
@@ -48,18 +49,12 @@ def pack(examples: Sequence[Example], device: torch.device) -> Pack:
                     places.append(len(rows) * width + position)
                 row.append(node)
             predictors += row[-len(reply) :]
-            labels += reply
             rows.append(row + [0] * (width - len(row)))
-    columns = {"tokens": tokens, "positions": positions, "places": places, "predictors": predictors, "labels": labels}
-    return Pack(
-        rows=torch.tensor(rows, device=device),
-        reply_lengths=[len(reply) for example in examples for reply in example.replies],
-        **{name: torch.tensor(column, device=device) for name, column in columns.items()},
-    )
+    return Pack(*(torch.tensor(column, device=device) for column in (tokens, positions, places, rows, predictors)))
 
 
 def passes(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
-    """Examples of like length together, so that attention's rows need little padding."""
+    """Split a batch into forward passes. Examples of like length go together, so that rows need little padding."""
     group: list[Example] = []
     total = 0
     for example in sorted(examples, key=_size):
@@ -89,6 +84,9 @@ def attend(
 ) -> tuple[Tensor, None]:
     # On a CPU the bf16 kernel is no faster, and at some lengths four times slower.
     dtype = value.dtype if value.is_cuda else torch.float32
+    if before_ampere(query.device.type):
+        # Its one fast kernel needs a key head for each query head.
+        key, value = (states.repeat_interleave(query.shape[1] // states.shape[1], 1) for states in (key, value))
 
     def as_rows(states: Tensor) -> Tensor:
         gathered = states[0].transpose(0, 1).to(dtype).index_select(0, pack.rows.flatten())

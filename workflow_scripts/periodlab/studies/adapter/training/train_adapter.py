@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from periodlab.config.adapter import Dpo, Training
-from periodlab.config.models import Device, Model, TransformersModel, WeightsModel
+from periodlab.config.models import Device, Model, WeightsModel
 from periodlab.core.errors import UserError
 from periodlab.core.files import write_text
 from periodlab.core.job import run_job
@@ -15,8 +15,8 @@ from periodlab.llm.templates import Template
 from periodlab.llm.weights import ADAPTER_FILES, find_weights, local_folder
 from periodlab.studies.adapter.instructions import Instruction
 from periodlab.studies.adapter.records import Pair, Preference, read_records
-from periodlab.studies.adapter.training.course import Course
-from periodlab.studies.adapter.training.lessons import lessons_from
+from periodlab.studies.adapter.training.examples import chat_examples
+from periodlab.studies.adapter.training.training_run import TrainingRun
 
 _CARD = RESOURCES / "adapter_card.md"
 
@@ -44,35 +44,35 @@ def train(
     records = read_records(examples, Preference) if dpo else _pairs(examples, "adapter")
     if not records:
         raise UserError(f"{examples} holds nothing for {name} to learn from; give it more passages, or switch it off")
-    course = Course(
-        TransformersModel(name=model.name, backend="transformers", model=model.model, precision=settings.precision),
+    run = TrainingRun(
+        model,
         base,
         settings.model_copy(update={"learning_rate": dpo.learning_rate}) if dpo else settings,
-        lessons_from(records, instruction),
+        chat_examples(records, instruction),
         store,
         dpo.beta if dpo else None,
         local_folder(start, ADAPTER_FILES) if dpo else None,
     )
-    unseen = lessons_from(_pairs(held_out, "evaluation"), instruction)
-    with locked(course.folder):
-        if not (course.record.exists() and course.held_out_record(unseen).exists()):
-            from periodlab.studies.adapter.training.session import complete
+    unseen = chat_examples(_pairs(held_out, "evaluation"), instruction)
+    with locked(run.folder):
+        if not (run.record.exists() and run.held_out_record(unseen).exists()):
+            from periodlab.studies.adapter.training.finetuning import finetune
 
-            complete(course, unseen, device, f"adapter {name}")
-    training, losses = read_note(course.record), read_note(course.held_out_record(unseen))
+            finetune(run, unseen, device, f"adapter {name}")
+    training, losses = read_note(run.record), read_note(run.held_out_record(unseen))
     assert training and losses
     print(f"adapter {name}: held-out loss {losses['before']:.3f} before training, {losses['after']:.3f} after")
 
     folder.mkdir(parents=True, exist_ok=True)
     for file in ADAPTER_FILES:
-        shutil.copyfile(course.folder / file, folder / file)
+        shutil.copyfile(run.folder / file, folder / file)
     facts = {"name": name, "training": training, "held_out": losses}
     card = facts | {
         "base": base,
         "style": style,
         "instruction": {kind: json.dumps(text) for kind, text in vars(instruction).items()},
         "lora": json.loads((folder / ADAPTER_FILES[0]).read_bytes()),
-        "settings": course.settings,
+        "settings": run.settings,
         "dpo": dpo,
     }
     write_text(folder / "README.md", Template(_CARD, tuple(card)).render(**card) + "\n")

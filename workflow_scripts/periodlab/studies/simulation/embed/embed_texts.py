@@ -13,20 +13,19 @@ from typing import TYPE_CHECKING
 from periodlab.config.models import Device
 from periodlab.config.simulation import Embedding
 from periodlab.core.array_cache import load_arrays, save_arrays
-from periodlab.core.cpu import has_bf16
-from periodlab.core.files import digest, stable_number
+from periodlab.core.cpu import fastest_precision
+from periodlab.core.files import digest, file_digest, stable_number
 from periodlab.core.job import run_job
 from periodlab.core.progress import Progress
 from periodlab.corpus.manifest import read_manifest
 from periodlab.llm.prompt_files import read_instruction
-from periodlab.llm.weights import find_weights
-from periodlab.studies.simulation.embed.fetch_weights import embedding_folder, embedding_identity
+from periodlab.llm.weights import MODEL_FILES, MODULE_FILES, Weights, find_weights, local_folder
 from periodlab.studies.simulation.embed.pooling import Entry, embed_documents, lacks
 from periodlab.studies.simulation.embed.prose import read_prose
 from periodlab.studies.simulation.embed.vectors import write_vectors
 
 if TYPE_CHECKING:
-    from periodlab.studies.simulation.embed.chunk_model import Embedder, Tokens
+    from periodlab.studies.simulation.embed.embedder import Embedder, Tokens
 
 # Raise it when the same settings would give other vectors, or entries gain another layout.
 FORMAT_VERSION = 1
@@ -37,26 +36,25 @@ Wave = dict[Path, tuple["Tokens", Entry]]
 
 
 class EmbeddingStore:
-    """Loads the model only for a text that the store lacks."""
+    """The vectors that the store holds for one model and its settings. It loads the model only for a new text."""
 
     def __init__(self, settings: Embedding, store: Path, device: Device) -> None:
         self.settings, self.device = settings, device
         self.weights, _ = find_weights(settings.weights, store)
         self.prefix = settings.prefix.replace("{instruction}", read_instruction(settings.instruction))
-        fastest = "bf16" if device == "cuda" or has_bf16() else "fp32"
-        self.precision = fastest if settings.precision == "auto" else settings.precision
-        recipe = [FORMAT_VERSION, embedding_identity(self.weights), self.prefix, settings.chunk_tokens, self.precision]
+        self.precision = fastest_precision(device) if settings.precision == "auto" else settings.precision
+        recipe = [FORMAT_VERSION, _identity(self.weights), self.prefix, settings.chunk_tokens, self.precision]
         self.folder = store / "embeddings" / digest(recipe)[:16]
 
     @cached_property
     def embedder(self) -> Embedder:
-        from periodlab.studies.simulation.embed.chunk_model import Embedder
+        from periodlab.studies.simulation.embed.embedder import Embedder
 
-        folder = embedding_folder(self.weights)
+        folder = local_folder(self.weights, MODEL_FILES)
         return Embedder(folder, self.prefix, self.settings.chunk_tokens, self.precision, self.device)
 
     def embed(self, texts: Iterable[str], lengths: Sequence[int], progress: Progress) -> list[Path]:
-        """The entry of each text. The next wave is read and tokenised while the model works on this one."""
+        """The file of each text's vectors. The next wave is read and tokenised while the model works on this one."""
         entries: list[Path] = []
         waves = self._waves(texts, lengths, entries)
         with ThreadPoolExecutor(1) as reader:
@@ -83,6 +81,14 @@ class EmbeddingStore:
                 yield wave
                 wave, tokens = {}, 0
         yield wave
+
+
+def _identity(weights: Weights) -> list[str]:
+    """What the weights are, wherever they lie."""
+    if weights.commit:
+        return [weights.source, weights.commit]
+    layers = sorted(Path(weights.source).glob(MODULE_FILES))
+    return [weights.content, digest([file_digest(file) for file in layers if file.is_file()])]
 
 
 def embed(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from periodlab.studies.simulation.embed.chunk_model import Embedder, Tokens
+    from periodlab.studies.simulation.embed.embedder import Embedder, Tokens
 
 Span = tuple[int, int]
 # `tokens`, `whole`, `first_N` and `after_N`; and `spans` and `chunks`, so that a new N costs only one more chunk.

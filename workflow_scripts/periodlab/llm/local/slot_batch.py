@@ -1,6 +1,5 @@
 """The requests that are being decoded together, each in its own slot of the cache."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +11,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from periodlab.llm.local.attention import SlotCache, Span, Step, spans
 from periodlab.llm.local.graphs import Replayer
-from periodlab.llm.local.sampling import Decoding, distribution, draw, uniform
+from periodlab.llm.local.sampling import Decoding, Row, extend
 
 WIDTH_STEP = 128
 PREFILL_TOKENS = 512
@@ -24,28 +23,7 @@ GRAPH_ROWS, GRAPH_LENGTH = 8, 256
 KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
-@dataclass(eq=False)
-class Row:
-    key: str
-    # The prompt, and room for the whole reply. The first `length` are written.
-    tokens: NDArray[np.int32]
-    prompt_length: int
-    length: int
-    decoding: Decoding
-    seed: int
-    attempt: int
-    finished: bool = False
-    # How many leading tokens its slot holds.
-    cached: int = 0
-
-    def shared_with(self, other: "Row") -> int:
-        """How many leading tokens the rows share. A row's last token is not yet to be cached, so it does not count."""
-        limit = min(self.length, other.length) - 1
-        differences = np.flatnonzero(self.tokens[:limit] != other.tokens[:limit])
-        return int(differences[0]) if len(differences) else limit
-
-
-class Batch:
+class SlotBatch:
     """Row i lies in slot i. A finished row stays until the next step, since its sequel starts with the same tokens."""
 
     def __init__(self, network: Any, max_rows: int, max_tokens: int, graphs: bool = False) -> None:
@@ -58,9 +36,14 @@ class Batch:
     def running(self) -> list[Row]:
         return [row for row in self.rows if not row.finished]
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The rows that memory was taken for, and the tokens in each."""
+        return self.cache.slots, self.cache.width
+
     def token_bytes(self) -> int:
         """The cache's size for one token, found by running one."""
-        probe = Batch(self.network, 1, 1)
+        probe = SlotBatch(self.network, 1, 1)
         probe.add(Row("", np.zeros(2, dtype=np.int32), 2, 2, Decoding(), 0, 0), 0)
         probe.read_prompts()
         return sum(states.nbytes for layer in probe.cache.layers.values() for states in layer) // probe.cache.width
@@ -112,17 +95,7 @@ class Batch:
         """Give each running row one more token, and return those that it finishes."""
         self._drop_finished()
         self.read_prompts()
-        # Each row's tokens, padded with its last one.
-        history = np.empty((len(self.rows), max(row.length for row in self.rows)), dtype=np.int64)
-        for line, row in zip(history, self.rows, strict=True):
-            line[: row.length], line[row.length :] = row.tokens[: row.length], row.tokens[row.length - 1]
-        seen = torch.from_numpy(history).to(self.network.device)
-        candidates = distribution(self._logits(history[:, -1]), seen, [row.decoding for row in self.rows])
-        uniforms = [uniform(row.seed, row.attempt, row.length - row.prompt_length) for row in self.rows]
-        for row, token in zip(self.rows, draw(*candidates, uniforms), strict=True):
-            row.tokens[row.length] = token
-            row.cached, row.length = row.length, row.length + 1
-            row.finished = token in stop_ids or row.length == len(row.tokens)
+        extend(self.rows, self._logits(np.array([row.tokens[row.length - 1] for row in self.rows])), stop_ids)
         return [row for row in self.rows if row.finished]
 
     def clear(self) -> list[Row]:

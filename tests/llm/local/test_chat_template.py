@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
+import trl
 from transformers import GenerationConfig
 
 from periodlab.config.models import TransformersModel
 from periodlab.core.errors import UserError
-from periodlab.llm.local.chat import Chat
+from periodlab.llm.local.chat_template import Chat
 from periodlab.llm.request import Message
 from tests.fixtures.random_model import byte_tokenizer
 
@@ -33,8 +36,25 @@ def test_the_template_is_told_whether_to_think_and_never_the_day():
 
 
 def test_a_templates_complaint_is_passed_on():
-    with pytest.raises(UserError, match="no system role"):
-        shown(make_chat("{{ raise_exception('no system role') }}"))
+    with pytest.raises(UserError, match="no such role"):
+        shown(make_chat("{{ raise_exception('no such role') }}"))
+
+
+def shipped(name):
+    return (Path(trl.__file__).parent / f"chat_templates/{name}.jinja").read_text()
+
+
+def test_a_system_message_joins_the_first_turn_only_if_it_is_refused():
+    messages, gemma, plain = [Message("system", "Be brief."), *HELLO], make_chat(shipped("gemma")), make_chat()
+    assert gemma.prompt(messages) == gemma.prompt([Message("user", "Be brief.\n\nHi")])
+    assert "system:Be brief." in plain.tokenizer.decode(plain.prompt(messages))
+
+
+@pytest.mark.parametrize("name", ["qwen3_thinking_2507", "deepseek_r1_distill", "olmo3_think"])
+def test_a_model_that_always_thinks_must_be_given_room(name):
+    with pytest.raises(UserError, match="`thinking: true`"):
+        make_chat(shipped(name))
+    assert shown(make_chat(shipped(name), thinking=True)).rstrip().endswith("<think>")
 
 
 @pytest.mark.parametrize("special", [False, True])

@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.gpu_shapes import SHAPES, STAGES, speed
+from tests.fixtures.gpu_stages import SHAPES, STAGES, speed
 from tests.fixtures.random_model import save_random_model
 
 TINY = {"vocab_size": 2048, "hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
@@ -20,7 +20,7 @@ def test_each_shape_has_the_published_size(name, billions):
 
 @pytest.mark.parametrize("stage", STAGES, ids=lambda stage: f"{stage.measure.__name__} {stage.shape}")
 def test_each_stage_runs_at_a_tiny_shape(stage, tmp_path):
-    assert speed(stage._replace(tokens=4), SHAPES[stage.shape] | TINY, tmp_path / "model") > 0
+    assert speed(stage._replace(tokens=4), SHAPES[stage.shape] | TINY, tmp_path / "model", "cpu") > 0
 
 
 def test_a_random_models_replies_read_back_as_the_same_tokens(tmp_path):

@@ -1,9 +1,11 @@
 """Linear layers for x86 CPUs, with weights laid out for oneDNN once rather than at every token."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
-from periodlab.llm.local.memory import free_bytes
+from periodlab.llm.local.devices import free_bytes
 
 TYPICAL_ROWS = 32
 
@@ -23,10 +25,10 @@ class PackedLinear(nn.Module):
         return output.to(inputs.dtype)
 
 
-def pack(network: nn.Module) -> None:
+def pack_linear_layers(network: Any) -> None:
     """Replace the plain linear layers of a network on the CPU.
 
-    Without bf16 instructions, a bf16 product is taken in fp32 and rounded. That is the same arithmetic, since a bf16
+    Without instructions for it, a 16-bit product is taken in fp32 and rounded. That is the same arithmetic, since the
     product is summed in fp32 anyway, at the price of holding the weights in fp32.
     """
     features = torch.cpu.get_capabilities()
@@ -39,7 +41,7 @@ def pack(network: nn.Module) -> None:
         for name, child in parent.named_children()
         if type(child) is nn.Linear and "lora_" not in path and not getattr(parent, "lora_variant", None)
     ]
-    native = features.get("avx512_bf16")
+    native = features.get("avx512_bf16") and network.dtype != torch.float16
     weights = sum(getattr(*place).weight.numel() for place in places)
     if weights * (2 if native else 4) > free_bytes(torch.device("cpu")) / 2:
         return

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
-from transformers.utils import logging
 
 from periodlab.config.models import Device
 from periodlab.core.cpu import has_amx, has_bf16
 from periodlab.core.errors import UserError
+from periodlab.llm.local.devices import dtype_of, if_out_of_memory, prepare
 
 # Models that have positions for more than this were seldom trained on more.
 MAX_CHUNK_TOKENS = 32_000
@@ -30,6 +30,8 @@ Ids = NDArray[np.int32]
 
 @dataclass(frozen=True)
 class Tokens:
+    """A whole text as tokens, which can be cut between words."""
+
     ids: Ids
     # Where each word starts, and last the number of tokens.
     starts: NDArray[np.intp]
@@ -52,12 +54,15 @@ def _shared_start(first: list[int], second: list[int]) -> list[int]:
 
 
 class Embedder:
+    """Embeds chunks of up to `chunk_tokens` tokens, each after `prefix`."""
+
     def __init__(self, folder: Path, prefix: str, chunk_tokens: int | None, precision: str, device: Device) -> None:
-        logging.disable_progress_bar()
+        prepare(device)
         if not (folder / "modules.json").is_file():
             raise UserError(f"{folder} is no sentence-transformers model, so its pooling is unknown; choose another")
-        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-        self.model = SentenceTransformer(str(folder), device=device, model_kwargs={"dtype": dtype}).eval()
+        options = {"dtype": dtype_of(precision, device)}
+        with if_out_of_memory("the embedding model does not fit in memory; choose a smaller one, or a larger GPU"):
+            self.model = SentenceTransformer(str(folder), device=device, model_kwargs=options).eval()
         self.device = device
         # Whatever the model itself puts round a text: special tokens, the prefix and any template.
         whole = {"text": {"truncation": False}}
@@ -88,7 +93,7 @@ class Embedder:
         self._tokenizer.encode_special_tokens = True
 
     def tokenise(self, prose: str) -> Tokens:
-        """In runs of whole paragraphs, which the tokenizer takes in parallel."""
+        """The text's tokens. It is handed over in runs of whole paragraphs, which the tokenizer takes in parallel."""
         runs, start = [], 0
         while start < len(prose):
             end = prose.find("\n", start + _PARAGRAPHS_CHARACTERS) + 1 or len(prose)
@@ -119,4 +124,8 @@ class Embedder:
 
     def _forward(self, ids: torch.Tensor) -> torch.Tensor:
         features = {**self._features, "input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        return torch.nn.functional.normalize(self.model(features)["sentence_embedding"].float())
+        with if_out_of_memory(
+            f"the embedding model runs out of memory on chunks of {ids.shape[1]:,} tokens; "
+            "lower `simulation.embedding.chunk_tokens`, or choose a smaller model or a larger GPU"
+        ):
+            return torch.nn.functional.normalize(self.model(features)["sentence_embedding"].float())

@@ -4,6 +4,7 @@ import pytest
 
 from periodlab.config.evaluation import SmallJudge
 from periodlab.config.models import TransformersModel
+from periodlab.core.tables import read_cells
 from periodlab.llm.perplexity import Judge
 from periodlab.studies.adapter.records import Target, write_records
 from periodlab.studies.adapter.training import pretraining
@@ -61,3 +62,10 @@ def test_a_killed_run_goes_on_and_ends_with_the_same_weights(trained, tmp_path, 
         train(tmp_path, tmp_path / "store")
     assert train(tmp_path, tmp_path / "store") == trained[1]
     assert "going on from step 5 " in capsys.readouterr().out
+
+
+def test_it_learns_as_well_in_fp16(trained, tmp_path, t4, monkeypatch):
+    monkeypatch.setattr(pretraining, "fastest_precision", lambda _: "bf16")
+    assert train(tmp_path, tmp_path / "store") != trained[1]
+    last = [float(read_cells(folder / "losses.csv")[-1]["loss"]) for folder in (tmp_path, trained[0])]
+    assert last[0] == pytest.approx(last[1], rel=0.05)
