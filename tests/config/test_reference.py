@@ -1,5 +1,5 @@
+from periodlab.config.base import blocks
 from periodlab.config.reference import reference_page
-from periodlab.config.schema import blocks
 from periodlab.config.study import Study
 from periodlab.layout import ROOT
 

@@ -1,6 +1,7 @@
-"""What all settings have in common."""
+"""What all settings have in common, and a walk through their types for error messages and the reference page."""
 
-from collections.abc import Sequence
+import typing
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -39,3 +40,19 @@ def require_distinct(kind: str, names: Sequence[str]) -> None:
     folded = [name.casefold() for name in names]
     if repeated := [name for name in names if folded.count(name.casefold()) > 1]:
         raise ValueError(f"two of `{kind}` are named {repeated[0]}; rename one")
+
+
+def settings_in(annotation: object) -> Iterator[type[Settings]]:
+    """The blocks of settings that a field's type can hold, through lists and unions."""
+    if typing.get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, Settings):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from settings_in(argument)
+
+
+def blocks(root: type[Settings], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], type[Settings]]]:
+    """Every block under `root`, with the keys that lead to it."""
+    yield path, root
+    for name, field in root.model_fields.items():
+        for block in settings_in(field.annotation):
+            yield from blocks(block, (*path, name))

@@ -1,9 +1,10 @@
 """From config files to a checked `Study`, or to one line that names the fault."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from periodlab.config.schema import blocks
+from periodlab.config.base import blocks
 from periodlab.config.study import Study
 from periodlab.core.decoding import decode
 from periodlab.core.errors import Excluded, UserError
@@ -41,21 +42,43 @@ def _is_study(path: Path) -> bool:
     return False
 
 
-def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Study:
-    """Merge as Snakemake does: later mappings add to earlier ones, and lists replace them."""
-    settings: Any = {}
-    for layer in (*map(_read, files), overrides or {}):
-        settings = _merge(settings, layer)
+def load_study(
+    files: Sequence[Path], overrides: Mapping[str, Any] | None = None, parent_files: Sequence[Path] = ()
+) -> Study:
+    """Merge as Snakemake does: later mappings add to earlier ones, and lists replace them.
+
+    `overrides` may hold Snakemake's own reading of `files`, which gives way to ours. In a module they come from the
+    parent workflow, whose config files are `parent_files`.
+    """
+    added = _beyond(overrides, reduce(_merge, map(_read_as_snakemake, files), {})) if overrides else {}
+    settings: Any = reduce(_merge, (*map(_read, files), added), {})
+    source = ", ".join(map(str, files)) or "config"
     try:
-        return Study.model_validate(settings)
+        study = Study.model_validate(settings)
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, and is the more useful report.
         first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-        raise UserError(f"{', '.join(map(str, files)) or 'config'}: {_describe(first, settings)}") from error
+        raise UserError(f"{source}: {_describe(first, settings)}") from error
+    misread = {pair for path in parent_files for pair in _misread(_read_as_snakemake(path), _read(path))}
+    for key, given, taken in _leaves(added, study.model_dump()):
+        retyped = isinstance(given, bool) and not isinstance(taken, bool)
+        if retyped or (isinstance(given, float) and isinstance(taken, str)) or (key, given) in misread:
+            raise UserError(
+                f"{source}: YAML read `{key}` as {given}, which may not be what was typed; put it in quotes"
+            )
+    return study
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would keep only the last."""
+    """Leaves each value as the text that was typed, for its setting to interpret, and refuses a repeated key.
+
+    YAML by itself reads 4.10 as 4.1, 010 as 8, 1:30 as 90 and `no` as false, and keeps the last of two keys.
+    """
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        tag: str = super().resolve(kind, value, implicit)
+        changes = tag.endswith((":bool", ":int", ":float", ":timestamp", ":value"))
+        return self.DEFAULT_SCALAR_TAG if changes and not re.fullmatch(r"0|-?[1-9][0-9]*", value) else tag
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -64,6 +87,38 @@ class _Loader(yaml.SafeLoader):
             if key.value in keys[:index]:
                 raise yaml.MarkedYAMLError(problem=f"`{key.value}` is set twice", problem_mark=key.start_mark)
         return node
+
+
+def _read_as_snakemake(path: Path) -> Any:
+    with suppress(OSError, ValueError, yaml.YAMLError):
+        return yaml.safe_load(path.read_text(encoding="utf-8"))
+    return {}
+
+
+def _beyond(layer: Any, base: Any) -> Any:
+    """What `layer` adds to `base`."""
+    if not (isinstance(base, Mapping) and isinstance(layer, Mapping)):
+        return layer
+    return {key: _beyond(value, base.get(key)) for key, value in layer.items() if key not in base or value != base[key]}
+
+
+def _leaves(first: Any, second: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each plain value of `first`, with its key and the value that `second` has in its place."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        for name in first.keys() & second.keys():
+            yield from _leaves(first[name], second[name], name)
+    elif isinstance(first, list) and isinstance(second, list | tuple):
+        for pair in zip(first, second, strict=False):
+            yield from _leaves(*pair, key)
+    elif isinstance(first, str | int | float):
+        yield key, first, second
+
+
+def _misread(parsed: Any, typed: Any) -> Iterator[tuple[str, Any]]:
+    """The keys and values of the numbers that YAML took as octal, hexadecimal, binary or base 60."""
+    for key, value, text in _leaves(parsed, typed):
+        if not isinstance(value, str) and re.match(r"[-+]?(0[\dxb_]|.*:)", str(text)):
+            yield key, value
 
 
 def _read(path: Path) -> Mapping[str, Any]:

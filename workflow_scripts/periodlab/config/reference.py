@@ -9,8 +9,7 @@ from types import NoneType, UnionType
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from periodlab.config.base import Settings
-from periodlab.config.schema import blocks, settings_in
+from periodlab.config.base import Settings, blocks, settings_in
 from periodlab.config.study import Study
 
 _OPENING = """\
@@ -21,7 +20,8 @@ Generated from the typed settings by `python -m periodlab.config.reference`.
 A study runs on the `config.yaml` in its folder, or on the files given with `--configfile`. Nothing of the starter's
 config is added to them. Of several files, later mappings add to earlier ones and lists replace them; `--config
 key=value` comes last. Paths start from the study's folder. One that starts with `resources/` and is not there means
-the file that periodlab ships. An unknown or repeated key is an error.
+the file that periodlab ships. An unknown or repeated key is an error. A value is read as it was typed: `4.10` and `no`
+stay text where text is wanted, `010` is ten, and `yes`, `1:30` or `0x10` for a number is an error.
 """
 _WORDS = {str: "text", int: "integer", float: "number", bool: "true or false", Path: "path"}
 
