@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.result import Result
-from periodlab.config.models import Budget, TransformersModel
+from periodlab.config.models import TransformersModel
 from periodlab.config.rewriting import Facts
 from periodlab.studies.adapter.facts.audit import examine, rejected
 from periodlab.studies.adapter.facts.gate import Gate
@@ -16,7 +16,7 @@ MIN_REJECTED, MIN_KEPT = 95, 75
 
 def _results(workdir: Path) -> Iterator[Result]:
     pairs = read_pairs(Facts().audit)
-    with Gate(Facts(), CHECKER, workdir, "cpu", Budget()) as gate:
+    with Gate(Facts(), CHECKER, workdir, "cpu") as gate:
         found = examine(pairs, gate)
     for part, faults in found.items():
         (caught, faulty), (lost, faithful) = rejected(pairs, faults, "any"), rejected(pairs, faults, "none")

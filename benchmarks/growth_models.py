@@ -17,7 +17,7 @@ from benchmarks.timing import Cost, time_command
 from periodlab.config.adapter import Training
 from periodlab.config.evaluation import SmallJudge
 from periodlab.config.features import Features
-from periodlab.config.models import Budget, TransformersModel
+from periodlab.config.models import TransformersModel
 from periodlab.core.progress import Progress
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.llm.perplexity import Judge
@@ -68,7 +68,7 @@ def best_of_16(folder: Path, times: int) -> Work:
     """Two passages. Each repeat gets another opening, and so other candidates."""
     passages = [Passage(f"{patchwork(16, n)} {one.text}") for n in range(times) for one in rewriting.PASSAGES]
     model, instruction = rewriting.MODEL, rewriting.INSTRUCTION
-    rewriter = Rewriter(rewriting.SETTINGS, model, instruction, model, model, folder, DEVICE, Budget())
+    rewriter = Rewriter(rewriting.SETTINGS, model, instruction, model, model, folder, DEVICE)
     return partial(rewriter.rewrite, passages)
 
 

@@ -38,7 +38,7 @@ def compare(targets: list[Target], workdir: Path) -> list[Result]:
         request = next(talk)
         for step in steps:
             completion = yield request
-            step.append((request, completion.completion_tokens))
+            step.append((request, completion.completion_tokens or 0))
             try:
                 request = talk.send(completion)
             except StopIteration:

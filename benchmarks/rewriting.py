@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
-from periodlab.config.models import Budget, TransformersModel
+from periodlab.config.models import TransformersModel
 from periodlab.config.rewriting import Entailment, Facts, Rewriting
 from periodlab.corpus.text.normalise import normalise
 from periodlab.llm.perplexity import Judge
@@ -109,7 +109,7 @@ def run(workdir: Path) -> list[Result]:
     logging.disable_progress_bar()
     for model in (MODEL, SETTINGS.facts.entailment.weights):
         find_weights(model, workdir, download=True)
-    with Gate(SETTINGS.facts, EXACT, workdir, DEVICE, Budget()) as gate:
+    with Gate(SETTINGS.facts, EXACT, workdir, DEVICE) as gate:
         # Untimed, so that neither side pays for imports or for the first read of the weights.
         Plain(gate).choose(PASSAGES[0], [Candidate(PASSAGES[0].text)])
 

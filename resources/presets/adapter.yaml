@@ -35,6 +35,7 @@ adapter:
   dpo: {}
   rewriting:
     candidates: 16
+    # The checker is called from inside GPU jobs. If those nodes have no internet, set HTTPS_PROXY or `checker: qwen3`.
     facts: {checker: deepseek}
   evaluation:
     judge: {model: violet}

@@ -6,7 +6,9 @@ corpora:
   - name: conlit
     folder: resources/presets/example_books
 
-# CHANGE each `model` that OpenAI has retired; GPT-5 and GPT-3.5 were due to go in 2026.
+# CHANGE each `model` that OpenAI has retired. Its dates are 2026-10-23 for GPT-3.5, 2026-12-11 for GPT-5 and
+# 2027-01-14 for GPT-4.1. The last two lines stand for models that do not reason. Most of their successors do so by
+# default, at a price: give them `effort: none`, or the lowest effort that they take.
 # Add `input_price` and `output_price` to see the cost in the estimate.
 models:
   - &reasoning {name: gpt-5, model: gpt-5-2025-08-07, backend: openai_batch, effort: medium, context_tokens: 128000}

@@ -8,7 +8,8 @@ import pytest
 from periodlab.core.errors import UserError
 from periodlab.core.files import digest
 from periodlab.layout import ROOT
-from periodlab.llm.client import Client, Usage
+from periodlab.llm.budget import Usage
+from periodlab.llm.client import Client
 from periodlab.llm.keys import identify, request_key
 from periodlab.llm.remote.server import ServerBackend
 from periodlab.llm.request import Completion
@@ -76,7 +77,7 @@ def test_an_answer_is_on_disk_with_its_settings_before_it_is_used(api, tmp_path)
 
     with Client(server(api), tmp_path) as client:
         ((completion, record),) = client.run([look()])
-    request = {"sampling": {"temperature": 0.5}, "max_tokens": 50, "seed": 1, "attempt": 0}
+    request = {"sampling": {"temperature": 0.5}, "max_tokens": 50, "spare_tokens": 0, "seed": 1, "attempt": 0}
     assert record == {"request": request, "completion": vars(completion)}
 
 

@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from periodlab.config.models import Budget, Sampling
 from periodlab.core.errors import UserError
-from periodlab.llm.budget import Purchase, check_budget, prompt_token_bound
+from periodlab.llm.budget import Usage, check_budget, upper_bound
 from tests.llm.novels import MODEL, ask, model
 
 
@@ -74,21 +74,33 @@ def test_a_setting_that_would_be_ignored_is_refused(settings, sampling):
 
 
 def test_the_default_budget_buys_nothing_and_stops_nothing_free():
-    check_budget(Budget(), [Purchase(served(), 9, 10**9, 10**9), Purchase(served(billed=True), 0, 0, 0)])
+    check_budget(Budget(), [(served(), Usage(9, 10**9, 10**9)), (served(billed=True), Usage(0, 0, 0))])
     with pytest.raises(UserError, match=r"budget\.max_tokens to 2 "):
-        check_budget(Budget(), [Purchase(served(billed=True), 1, 1, 1)])
+        check_budget(Budget(), [(served(billed=True), Usage(1, 1, 1))])
 
 
 def test_caps_hold_for_all_purchases_together():
-    purchases = [Purchase(served(billed=True, input_price=1, output_price=4), 1, 1_000_000, 500_000)] * 2
+    purchases = [(served(billed=True, input_price=1, output_price=4), Usage(1, 1_000_000, 500_000))] * 2
     check_budget(Budget(max_tokens=3_000_000), purchases)
     check_budget(Budget(max_cost=6), purchases)
     for budget in (Budget(max_tokens=2_999_999, max_cost=6), Budget(max_tokens=3_000_000, max_cost=5.99)):
         with pytest.raises(UserError, match="the budget allows"):
             check_budget(budget, purchases)
     with pytest.raises(UserError, match="input_price"):
-        check_budget(Budget(max_cost=100), [Purchase(served(billed=True), 1, 1, 1)])
+        check_budget(Budget(max_cost=100), [(served(billed=True), Usage(1, 1, 1))])
 
 
 def test_the_prompt_bound_counts_bytes():
-    assert prompt_token_bound(ask("é𝔄")) - prompt_token_bound(ask("")) == 6
+    assert upper_bound(ask("é𝔄")).prompt_tokens - upper_bound(ask("")).prompt_tokens == 6
+
+
+@pytest.mark.parametrize("name", ["gpt-5", "gpt-5-mini", "gpt-5.5", "gpt-6-sol", "o4-mini", "openai/gpt-oss-120b"])
+def test_a_reasoning_model_is_known_by_its_name_unless_its_effort_is_set(name):
+    assert served("openai", model=name).reasons_by_default
+    assert not served("openai", model=name, effort="none").reasons_by_default
+    assert not served("vllm", model=name).reasons_by_default
+
+
+@pytest.mark.parametrize("name", ["gpt-4.1", "gpt-4o", "gpt-3.5-turbo", "gpt-5.2", "gpt-5-chat-latest", "olmo2"])
+def test_other_models_are_not_taken_to_reason(name):
+    assert not served("openai", model=name).reasons_by_default

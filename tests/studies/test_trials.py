@@ -12,7 +12,7 @@ from periodlab.config.study import Study
 from periodlab.core.errors import UserError
 from periodlab.core.tables import write_rows
 from periodlab.layout import ROOT
-from periodlab.llm.estimate import COLUMNS
+from periodlab.llm.forecast import COLUMNS
 from periodlab.studies.trials import local_parts, run_trial
 from tests.fixtures.random_model import SHAPE, byte_tokenizer, save_tiny_model
 from tests.llm.remote.test_vllm import STAND_IN, assert_ended, log

@@ -12,7 +12,7 @@ import pytest
 
 from periodlab.cli.envs import interpreter
 from periodlab.core.errors import UserError
-from periodlab.llm.budget import prompt_token_bound
+from periodlab.llm.budget import upper_bound
 from tests.fixtures.gguf_model import smol_gguf
 from tests.llm.novels import ask, complete, model
 
@@ -77,7 +77,7 @@ def test_a_reply_comes_with_its_finish_and_token_counts(real, tmp_path):
     whole, cut = complete(real(), tmp_path, question, ask(STORY, 5, temperature=0))
     assert "Paris" in whole.text
     assert (whole.finish, cut.finish, cut.completion_tokens) == ("stop", "length", 5)
-    assert 10 < whole.prompt_tokens <= prompt_token_bound(question)
+    assert 10 < whole.prompt_tokens <= upper_bound(question).prompt_tokens
 
 
 def test_the_seed_and_top_k_take_effect(real, tmp_path):

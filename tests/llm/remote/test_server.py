@@ -97,7 +97,7 @@ def test_a_server_that_is_not_running_is_named(api, tmp_path):
 def test_a_broken_reply_is_asked_for_again(api, tmp_path, bad):
     def route(body):
         del api.routes["/v1/chat/completions"]
-        half = {"choices": [{"message": {"content": "Half"}, "finish_reason": "insufficient_system_resource"}]}
+        half = {"choices": [{"message": {"content": ""}, "finish_reason": "insufficient_system_resource"}]}
         return half if bad == "interrupted" else bad
 
     api.routes["/v1/chat/completions"] = route
@@ -121,6 +121,29 @@ def test_replies_are_read_without_their_thoughts(vllm, tmp_path, reply, thinking
     vllm.reply = lambda _: reply
     (completion,) = complete(server(vllm, "vllm", thinking=thinking), tmp_path, ask("a"))
     assert (completion.text, completion.finish) == (text, finish)
+
+
+@pytest.mark.parametrize("thinking", [False, True])
+def test_a_thought_that_the_template_opens_is_never_prose(vllm, tmp_path, thinking):
+    vllm.routes["/tokenize"] = lambda _: {"count": 1, "tokens": [7]}
+    vllm.routes["/detokenize"] = lambda body: {"prompt": "assistant\n<think>\n" * (body["tokens"] == [7])}
+    vllm.reply = lambda _: Reply("Okay, the user wants chapter one", "length")
+    if thinking:
+        assert complete(server(vllm, "vllm", thinking=True), tmp_path, ask("a"))[0].text == ""
+    else:
+        with pytest.raises(UserError, match="set `thinking: true`"):
+            complete(server(vllm, "vllm"), tmp_path, ask("a"))
+    assert len(vllm.billed) == thinking
+
+
+def test_a_model_without_a_jinja_template_is_sent_no_options_for_one(vllm, tmp_path):
+    def reply(body):
+        if "chat_template_kwargs" in body:
+            raise HttpError(400, "chat_template is not supported for Mistral tokenizers.")
+        return "Rain."
+
+    vllm.reply = reply
+    assert write(server(vllm, "vllm"), tmp_path, "ab", 2) == [["Rain."] * 2] * 2
 
 
 def test_a_filtered_prompt_is_a_refusal(api, tmp_path):
@@ -171,7 +194,7 @@ def test_a_key_that_the_server_echoes_reaches_no_file_log_or_error(api, tmp_path
     def echo(body):
         if chapter_of(body).isdigit():
             raise HttpError(int(chapter_of(body)), f"Bad call with {KEY}.")
-        return Reply(f"You sent {KEY}.", "stop" if chapter_of(body) == "text" else KEY)
+        return f"You sent {KEY}." if chapter_of(body) == "text" else Reply(None, KEY)
 
     caplog.set_level(logging.INFO)
     monkeypatch.setenv("NOVEL_KEY", f"{KEY}\n")

@@ -116,7 +116,7 @@ class Modernising(Settings):
     sampling: Sampling = Sampling(temperature=0.8, top_p=0.95)
     """Decoding settings for both calls."""
     thinking_tokens: int = Field(8000, ge=0)
-    """Added to each reply's allowance if the model is set to think or reason."""
+    """Added to each reply's allowance if the model thinks or reasons."""
     retries: int = Field(1, ge=0, le=20)
     """How often an unusable plan or passage is asked for again."""
     max_copied: float = Field(0.5, gt=0, le=1)

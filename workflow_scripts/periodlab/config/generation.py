@@ -74,7 +74,7 @@ class Workflow(Settings):
     tokens_per_word: float = Field(2.5, ge=1, le=20)
     """A reply may take this many tokens for each word asked for. English needs about 1.3."""
     thinking_tokens: int = Field(8000, ge=0)
-    """Added to each reply's allowance if the model is set to think or reason."""
+    """Added to each reply's allowance if the model thinks or reasons."""
     min_length: float = Field(0.6, gt=0, le=1)
     """A passage with less than this share of the words asked for is short."""
     continuations: int = Field(2, ge=0, le=20)

@@ -15,6 +15,8 @@ Dialect = Literal["openai", "deepseek", "vllm", "llama.cpp", "ollama"]
 _DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "deepseek": "https://api.deepseek.com/v1"}
 # A provider's key goes, unasked, to that provider alone.
 _DEFAULT_KEYS = {"https://api.openai.com": "OPENAI_API_KEY", "https://api.deepseek.com": "DEEPSEEK_API_KEY"}
+# OpenAI's models that reason unless told not to. GPT-5.1 to 5.4 and the chat models do not.
+_REASONING_NAME = re.compile(r"(?:^|/)(?:o\d|gpt-(?:oss|5(?!\.[1-4])|[6-9]))(?!.*chat)", re.IGNORECASE)
 _LACKING = {
     "openai": ["top_k", "repetition_penalty"],
     "deepseek": ["top_k", "repetition_penalty"],
@@ -62,6 +64,15 @@ class BaseModelSettings(Settings):
     def reasons(self) -> bool:
         """Whether it thinks before it answers, and so needs room for more tokens."""
         return False
+
+    @property
+    def reasons_by_default(self) -> bool:
+        """Whether its name shows that it thinks, though the config does not ask it to."""
+        return False
+
+    def spare_tokens(self, thinking_tokens: int) -> int:
+        """The allowance to hold ready, if the config leaves it to the provider whether the model thinks."""
+        return 0
 
     def check(self, sampling: Sampling) -> None:
         """Raise ValueError if this model would ignore or reject one of the settings."""
@@ -126,13 +137,13 @@ class ApiModel(BaseModelSettings):
     revision: str | None = None
     """Your label for the weights behind the name. Change it when they change, and the texts are generated anew."""
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
-    """The reasoning effort, for OpenAI and DeepSeek. Hidden reasoning counts as generated tokens."""
+    """The reasoning effort, at OpenAI or DeepSeek; by default, the model's own. Reasoning counts as output."""
     retries: int = Field(8, ge=0, le=100)
     """How often a request is sent again after a rate limit, a server error, a lost reply or an expired batch."""
     timeout_seconds: float = Field(1800, gt=0)
     """How long to wait for one reply."""
 
-    # Of the whole block, since the message about a single field quotes its value.
+    # It checks the whole block, since the message about a single field quotes its value.
     @model_validator(mode="before")
     @classmethod
     def _holds_no_key(cls, block: object) -> object:
@@ -194,6 +205,13 @@ class ApiModel(BaseModelSettings):
     @property
     def reasons(self) -> bool:
         return self.effort not in (None, "none")
+
+    @property
+    def reasons_by_default(self) -> bool:
+        return bool(self.spare_tokens(1) and _REASONING_NAME.search(self.model))
+
+    def spare_tokens(self, thinking_tokens: int) -> int:
+        return thinking_tokens if self.speaks == "openai" and self.effort is None else 0
 
     def check(self, sampling: Sampling) -> None:
         given = sampling.model_dump(exclude_none=True)

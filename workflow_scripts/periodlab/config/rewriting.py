@@ -41,7 +41,7 @@ class Facts(Settings):
     prompt: ExistingPath = Path("resources/prompts/adapter/check.txt")
     """The checker's template. It shows `{{ source }}` and `{{ rewrite }}`, and asks for `Yes` (faithful) or `No`."""
     thinking_tokens: int = Field(4000, ge=0)
-    """Added to the verdict's allowance if the checker is set to think or reason."""
+    """Added to the verdict's allowance if the checker thinks or reasons."""
     audit: ExistingPath = Path("resources/gate/held_out.csv")
     """A table of `source, rewrite, fault` on which the study measures its own gate."""
 

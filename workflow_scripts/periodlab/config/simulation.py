@@ -131,7 +131,7 @@ class Writing(Settings):
     retries: int = Field(2, ge=0, le=20)
     """How often a refused, looping, short or empty reply is asked for again."""
     thinking_tokens: int = Field(8000, ge=0)
-    """Added to each reply's cap if the model is set to think or reason."""
+    """Added to each reply's cap if the model thinks or reasons."""
     min_words: int = Field(200, ge=1)
     """A chapter or a book with fewer words is left out."""
     templates: SimulationTemplates = SimulationTemplates()

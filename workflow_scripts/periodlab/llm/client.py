@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, Self
 
@@ -12,24 +12,14 @@ from periodlab.config.models import BatchModel, Device, Model, ServerModel, Vllm
 from periodlab.core.errors import UserError
 from periodlab.core.files import digest
 from periodlab.core.progress import Progress
+from periodlab.llm.budget import Usage
+from periodlab.llm.empty_replies import Trial, is_void, key_after, ran_out_while_reasoning
 from periodlab.llm.keys import identify, request_key, request_settings
 from periodlab.llm.request import Backend, Completion, Conversation, Request, Result
 from periodlab.llm.store import Store
 from periodlab.llm.weights import Unpinned, find_weights
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Usage:
-    requests: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-    def add(self, completion: Completion) -> None:
-        self.requests += 1
-        self.prompt_tokens += completion.prompt_tokens
-        self.completion_tokens += completion.completion_tokens
 
 
 @dataclass(frozen=True)
@@ -42,7 +32,7 @@ class Replay(Generic[Result]):
 
 
 class Client:
-    """The door to one model. `new` and `replayed` total the tokens that the back end and the store have supplied."""
+    """Asks one model. `new` and `replayed` total the tokens that the back end and the store have supplied."""
 
     def __init__(self, model: Model, store: Path, device: Device = "cpu", label: str | None = None) -> None:
         self.model, self.root, self.device, self.label = model, store, device, label or model.name
@@ -50,6 +40,7 @@ class Client:
         self._store: Store | None = None
         self._backend: Backend | None = None
         self._identity = ""
+        self._trial, self._reasons = Trial(model), model.reasons_by_default
 
     def __enter__(self) -> Self:
         return self
@@ -66,7 +57,7 @@ class Client:
         log.info("%s: new %s, replayed %s", self.label, self.new, self.replayed)
 
     def complete(self, requests: Iterable[Request], label: str | None = None) -> list[Completion]:
-        return self.run(map(ask_once, requests), label)
+        return self.run(map(_ask_once, requests), label)
 
     def run(self, conversations: Iterable[Conversation[Result]], label: str | None = None) -> list[Result]:
         """Take all the conversations to their ends at once, and return their results in order.
@@ -83,34 +74,50 @@ class Client:
         failures: list[UserError] = []
         # Key -> the request, and the conversations that wait for its answer.
         waiting: dict[str, tuple[Request, list[int]]] = {}
+        unsent: list[str] = []
+        sent: dict[str, Request] = {}
+
+        def wait(key: str, request: Request, indices: list[int]) -> None:
+            if key not in waiting:
+                unsent.append(key)
+            waiting.setdefault(key, (request, []))[1].extend(indices)
+
         ready: list[tuple[int, Completion | None]] = [(index, None) for index in range(len(talks))]
         while True:
-            asked = []
             for index, answer in ready:
                 try:
-                    key, request = self._advance(talks[index], answer, self.replayed)
+                    key, request = self._advance(talks[index], answer)
                     self._check(request)
+                    wait(key, request, [index])
                 except StopIteration as end:
                     results[index] = end.value
                     progress.done += 1
                 except UserError as error:
                     failures.append(error)
-                else:
-                    if key not in waiting:
-                        asked.append(key)
-                    waiting.setdefault(key, (request, []))[1].append(index)
+            self._trial.enforce(store, progress.label, finished=not waiting)
             if not waiting:
                 break
-            ready = []
-            for key, outcome in self._exchange(store, {key: waiting[key][0] for key in asked}):
+            ready, asked = [], {key: self._as_sent(waiting[key][0]) for key in self._trial.admit(unsent)}
+            sent |= asked
+            for key, outcome in self._exchange(store, asked):
                 request, indices = waiting.pop(key)
+                settings = request_settings(sent.pop(key))
                 if isinstance(outcome, UserError):
                     log.error("%s: request %s failed: %s", self.label, key[:12], outcome)
                     failures += [outcome] * len(indices)
+                    self._trial.judge(key, request, outcome)
                     continue
-                self.new.add(outcome)
-                stored = store.put(key, outcome, request_settings(request))
-                ready += [(index, stored) for index in indices]
+                self.new += Usage().settled_by(outcome)
+                answer = store.put(key, outcome, settings)
+                self._reasons |= ran_out_while_reasoning(answer)
+                if answer.empty:
+                    again, answer = self._look_up(request)
+                    if answer is None:
+                        self._trial.withdraw(key)
+                        wait(again, request, indices)
+                        continue
+                self._trial.judge(key, request, answer)
+                ready += [(index, answer) for index in indices]
                 tokens = self.new.completion_tokens - tokens_before
                 progress.advance(0, f"{tokens:,} new tokens, {tokens / (time.monotonic() - started):,.0f} tokens/s")
         if failures:
@@ -128,21 +135,39 @@ class Client:
             log.info("%s has not been used with this store", self.model.model)
         replays: list[Replay[Result]] = []
         for conversation in conversations:
-            usage = Usage()
+            before = self.replayed.requests
             try:
-                _, pending = self._advance(conversation, None, usage)
-                replays.append(Replay(usage.requests, pending))
+                _, pending = self._advance(conversation, None)
+                replays.append(Replay(self.replayed.requests - before, pending))
             except StopIteration as end:
-                replays.append(Replay(usage.requests, result=end.value))
+                replays.append(Replay(self.replayed.requests - before, result=end.value))
         return replays
 
-    def _advance(self, talk: Conversation[Result], answer: Completion | None, usage: Usage) -> tuple[str, Request]:
+    def _advance(self, talk: Conversation[Result], answer: Completion | None) -> tuple[str, Request]:
         """The first request that the store cannot answer, with its key; StopIteration if there is none."""
         request = next(talk) if answer is None else talk.send(answer)
-        while self._store and (stored := self._store.get(key := request_key(self._identity, request))):
-            usage.add(stored)
+        while True:
+            key, stored = self._look_up(request)
+            if stored is None:
+                return key, request
+            self.replayed += Usage().settled_by(stored)
+            self._trial.recall(request, stored)
             request = talk.send(stored)
-        return key if self._store else "", request
+
+    def _look_up(self, request: Request) -> tuple[str, Completion | None]:
+        """The request's key and its stored answer. An empty answer that no longer stands leads on to a further key."""
+        if self._store is None:
+            return "", None
+        key = request_key(self._identity, request)
+        while stored := self._store.get(key):
+            self._reasons |= ran_out_while_reasoning(stored)
+            if not (self.model.remote and stored.empty and is_void(self._store, self._identity, key, request)):
+                break
+            key = key_after(key)
+        return key, stored
+
+    def _as_sent(self, request: Request) -> Request:
+        return request if self._reasons or not request.spare_tokens else replace(request, spare_tokens=0)
 
     def _exchange(self, store: Store, requests: dict[str, Request]) -> Iterator[tuple[str, Completion | UserError]]:
         """Hand new requests to the back end, and yield what it has for these or earlier ones."""
@@ -181,7 +206,7 @@ class Client:
 
             return ServerBackend(model)
         if isinstance(model, BatchModel):
-            from periodlab.llm.remote.batch import BatchBackend
+            from periodlab.llm.remote.batch_api import BatchBackend
 
             return BatchBackend(model, store, self.label)
         base, adapter = find_weights(model, self.root)
@@ -194,5 +219,10 @@ class Client:
         return LocalBackend(model, base.commit, adapter.commit, self.device)
 
 
-def ask_once(request: Request) -> Conversation[Completion]:
+def replay(model: Model, store: Path, conversations: Iterable[Conversation[Result]]) -> list[Replay[Result]]:
+    with Client(model, store) as client:
+        return client.replay(conversations)
+
+
+def _ask_once(request: Request) -> Conversation[Completion]:
     return (yield request)

@@ -42,7 +42,8 @@ def _named(weights: Weights, name: str, revision: str) -> dict[str, str]:
 def request_settings(request: Request) -> dict[str, Any]:
     """The request less its prompt, as a record keeps it."""
     sampling = request.sampling.model_dump(exclude_none=True)
-    return {"sampling": sampling, "max_tokens": request.max_tokens, "seed": request.seed, "attempt": request.attempt}
+    numbers = ("max_tokens", "spare_tokens", "seed", "attempt")
+    return {"sampling": sampling} | {name: getattr(request, name) for name in numbers}
 
 
 def request_key(identity_digest: str, request: Request) -> str:

@@ -1,4 +1,4 @@
-"""What goes in and what comes out of the door to language models."""
+"""Requests to language models, their completions, and what a back end must do with them."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -23,6 +23,15 @@ class Request:
     seed: int
     # A retry is a new request, or a stored refusal would replay for ever. It gets its own random stream.
     attempt: int = 0
+    # Neither of the last two is in the store's key.
+    # Added to the cap only if the model turns out to reason though the config does not say so.
+    spare_tokens: int = 0
+    # The fewest words with which a reply that is cut off is still of use; None if it never is.
+    enough_words: int | None = None
+
+    @property
+    def cap(self) -> int:
+        return self.max_tokens + self.spare_tokens
 
     @property
     def stream_seed(self) -> int:
@@ -38,11 +47,17 @@ Finish = Literal["stop", "length", "refusal", "overflow"]
 class Completion:
     text: str
     finish: Finish
-    prompt_tokens: int
-    completion_tokens: int
+    # None where a service did not report them.
+    prompt_tokens: int | None
+    completion_tokens: int | None
     # The model that really answered, which a service may have swapped for the one asked for.
     model: str
     revision: str = ""
+
+    @property
+    def empty(self) -> bool:
+        """Whether the model was free to answer, and no text came of it."""
+        return self.finish in ("stop", "length") and not self.text.strip()
 
 
 Result = TypeVar("Result")

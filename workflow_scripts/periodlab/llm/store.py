@@ -18,6 +18,8 @@ SUFFIX = ".records"
 # A writer's last line, which spares readers any further look at its file.
 END = b"end\n"
 MAX_OPEN_FILES = 64
+# After a key, marks a record which says that the empty answer under that key no longer stands.
+VOID = "@void"
 
 
 class Store:
@@ -36,6 +38,10 @@ class Store:
         self.refresh()
 
     def get(self, key: str) -> Completion | None:
+        return Completion(**record["completion"]) if (record := self.record(key)) else None
+
+    def record(self, key: str) -> dict[str, Any] | None:
+        """The stored JSON, with the `request`'s settings and the `completion`."""
         # Overflow first: a study that goes back to a smaller context gets the texts that it had then.
         place = self._index.get(key + self._overflow) or self._index.get(key)
         if place is None:
@@ -45,7 +51,7 @@ class Store:
             if len(self._readers) == MAX_OPEN_FILES:
                 self._readers.pop(next(iter(self._readers))).close()
             self._readers[name] = (self.folder / name).open("rb", buffering=0)
-        return Completion(**json.loads(os.pread(self._readers[name].fileno(), length, start))["completion"])
+        return dict(json.loads(os.pread(self._readers[name].fileno(), length, start)))
 
     def put(self, key: str, completion: Completion, settings: dict[str, Any]) -> Completion:
         """Save an answer and return the one to use, which is another job's if that job was first."""

@@ -135,7 +135,7 @@ class Trial:
             window = local.window
         with closing(backend):
             for request in requests:
-                needed = _one_token(backend, request).prompt_tokens + request.max_tokens
+                needed = (_one_token(backend, request).prompt_tokens or 0) + request.max_tokens
                 if needed > window:
                     raise UserError(
                         f"a prompt and its reply need {needed:,} tokens, and {model.name} holds {window:,}; "

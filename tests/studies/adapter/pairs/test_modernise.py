@@ -94,7 +94,8 @@ def is_plan(body):
 
 
 @pytest.fixture
-def study(tmp_path):
+def study(tmp_path, monkeypatch):
+    monkeypatch.setenv("PERIODLAB_BUDGET", '{"max_tokens": 100000000}')
     targets, store = tmp_path / "targets.jsonl", tmp_path / "store"
     write_records(targets, [*map(target, range(6)), target(6, "evaluation"), target(7, "judge")])
     settings = Modernising(registers_per_target=2, held_out_registers=3)
@@ -143,11 +144,11 @@ def test_the_bound_holds_when_every_retry_is_used(study):
 
     def answer(body):
         seen[key := str(body["messages"])] += 1
-        return PLAN if is_plan(body) and seen[key] > 1 else "word " * 1000
+        return PLAN if is_plan(body) and seen[key] > 1 else "Nothing doing."
 
     study.api.reply = answer
     for ablation in (False, True):
-        with pytest.raises(UserError, match=r"no usable pair .* truncated"):
+        with pytest.raises(UserError, match=r"no usable pair .* unrelated"):
             study.run(ablation)
     billed = study.api.billed
     assert len(billed) == bound.requests

@@ -1,7 +1,6 @@
 """The real classifier and judge, with a scripted service as the writer and the checker."""
 
 import csv
-from dataclasses import replace
 
 import pytest
 
@@ -61,7 +60,6 @@ def rewriter(service, tmp_path_factory):
         checker,
         tmp_path_factory.mktemp("store"),
         "cpu",
-        Budget(),
     )
 
 
@@ -88,10 +86,12 @@ def test_control_novels_become_a_condition_paired_with_their_sources(rewriter, t
         Text("c", tmp_path / "lost.md", workflow="w", condition="plain", pair="2"),
     ]
     write_manifest(tmp_path / "manifest.csv", texts)
-    shards = [tmp_path / "shards" / str(shard) for shard in range(3)]
+    shards, names = [tmp_path / "shards" / str(shard) for shard in range(3)], ("manifest.csv", "texts.csv", "fates.csv")
     for shard, folder in enumerate(shards):
-        rewrite_corpus(tmp_path / "manifest.csv", Selection("adapter", "plain"), shard, 3, rewriter, folder)
-    gather(shards, *(tmp_path / "out" / name for name in ("manifest.csv", "texts.csv", "fates.csv")))
+        tables = [folder.with_name(f"{shard}.{name}") for name in names]
+        rewrite_corpus(tmp_path / "manifest.csv", Selection("adapter", "plain"), shard, 3, rewriter, folder, *tables)
+    parts = [sorted(tmp_path.glob(f"shards/*.{name}")) for name in names]
+    gather(*parts, *(tmp_path / "out" / name for name in names))
     done, lost = read_manifest(tmp_path / "out/manifest.csv")
     assert (done.id, done.workflow, done.condition, done.pair) == ("../a-adapter", "w", "adapter", "1")
     assert done.file.parent == shards[0]
@@ -118,7 +118,7 @@ def test_an_audit_names_each_fault_and_a_useless_checker(rewriter, tmp_path, cap
         *(f"{SOURCE};{text};{fault}" for fault, text in FLAWED.items()),
     ]
     (table := tmp_path / "pairs.csv").write_text("\n".join(lines), encoding="utf-16")
-    audit(table, FACTS, rewriter.checker, rewriter.store, "cpu", Budget(), tmp_path / "v.csv", tmp_path / "s.csv")
+    audit(table, FACTS, rewriter.checker, rewriter.store, "cpu", tmp_path / "v.csv", tmp_path / "s.csv")
     faithful, *flawed = rows(tmp_path / "v.csv")
     assert faithful["verdict"] == "pass"
     for row in flawed:
@@ -131,7 +131,7 @@ def test_an_audit_names_each_fault_and_a_useless_checker(rewriter, tmp_path, cap
 
 def test_text_past_the_window_is_checked_to_its_end(rewriter):
     filler = "Zxqv " * 40
-    with Gate(FACTS, rewriter.checker, rewriter.store, "cpu", Budget()) as gate:
+    with Gate(FACTS, rewriter.checker, rewriter.store, "cpu") as gate:
         model = gate.entailer._classifier
         model._window = 64
         late, absent = model.entailments(
@@ -140,18 +140,19 @@ def test_text_past_the_window_is_checked_to_its_end(rewriter):
     assert late > 0.5 > absent
 
 
-def test_a_paid_checker_buys_nothing_past_its_budget(rewriter, service):
-    paid = replace(rewriter, checker=rewriter.checker.model_copy(update={"billed": True}))
-    pairs, before = [("It rained.", "Rain fell.")], len(service.billed)
-    with (
-        Gate(FACTS, paid.checker, paid.store, "cpu", Budget(max_tokens=50)) as gate,
-        pytest.raises(UserError, match="budget"),
-    ):
-        gate.checker_faults(pairs)
+def test_a_paid_checker_buys_nothing_past_the_runs_budget(rewriter, service, tmp_path, monkeypatch):
+    checker, before = rewriter.checker.model_copy(update={"billed": True}), len(service.billed)
+    monkeypatch.setenv("PERIODLAB_RUN", str(tmp_path))
+
+    def check(max_tokens):
+        monkeypatch.setenv("PERIODLAB_BUDGET", Budget(max_tokens=max_tokens).model_dump_json())
+        with Gate(FACTS, checker, rewriter.store, "cpu") as gate:
+            return gate.checker_faults([("It rained.", "Rain fell.")])
+
+    with pytest.raises(UserError, match="budget"):
+        check(50)
     assert len(service.billed) == before
-    for budget in (Budget(max_tokens=5000), Budget()):
-        with Gate(FACTS, paid.checker, paid.store, "cpu", budget) as gate:
-            assert gate.checker_faults(pairs) == [None]
+    assert check(5000) == check(0) == [None]
     assert len(service.billed) == before + 1
 
 

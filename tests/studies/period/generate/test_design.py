@@ -6,7 +6,7 @@ import pytest
 
 from periodlab.config.generation import Assignment, Condition
 from periodlab.core.errors import UserError
-from periodlab.studies.period.generate.assignments import briefs
+from periodlab.studies.period.generate.briefs import briefs
 from periodlab.studies.period.generate.check import check_assignment
 from periodlab.studies.period.generate.strategies import drafts
 from tests.studies.period.generate.scripted import CONDITIONS, LOCAL, all_requests, assign, converse, in_turn, prose
@@ -126,7 +126,7 @@ def test_numbers_and_comments_are_no_part_of_a_premise(save):
 def test_premises_instructions_and_replies_are_never_templates(save):
     text = "A sum {{ 6 * 7 }} {% if %} goes wrong."
     assignment = assign([{"name": "c", "prompts": [save(text)]}], strategy="chunked", premises=save(text))
-    check_assignment(assignment)
+    check_assignment(assignment, 1)
     system, asked = converse(drafts(assignment)[0], in_turn(f"{prose(30, 1)} {text}", text)).requests[2].messages
     assert (system.content.count(text), asked.content.count(text)) == (3, 1)
 
@@ -149,7 +149,7 @@ def test_files_lists_all_that_is_read(save):
 )
 def test_bad_premises_are_named(premises, message, save):
     with pytest.raises(UserError, match=re.escape(message)):
-        check_assignment(assign(premises=save(premises), premise_count=2))
+        check_assignment(assign(premises=save(premises), premise_count=2), 1)
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_bad_premises_are_named(premises, message, save):
 )
 def test_bad_templates_are_named(name, template, message, save):
     with pytest.raises(UserError, match=message):
-        check_assignment(assign(strategy="chunked", templates={name: save(template)}))
+        check_assignment(assign(strategy="chunked", templates={name: save(template)}), 1)
 
 
 @pytest.mark.parametrize(
@@ -180,12 +180,12 @@ def test_bad_templates_are_named(name, template, message, save):
 )
 def test_settings_that_would_waste_a_run_are_refused(settings, message):
     with pytest.raises(UserError, match=message):
-        check_assignment(assign(**settings))
+        check_assignment(assign(**settings), 1)
 
 
 def test_an_empty_prompt_is_refused(save):
     with pytest.raises(UserError, match="is empty"):
-        check_assignment(assign([{"name": "c", "prompts": [save(" \n")]}]))
+        check_assignment(assign([{"name": "c", "prompts": [save(" \n")]}]), 1)
 
 
 def test_names_are_resolved_or_refused():
@@ -201,3 +201,11 @@ def test_names_are_resolved_or_refused():
         resolve(conditions=["contrl"])
     with pytest.raises(ValueError, match="no model is named n"):
         resolve(model="n")
+
+
+def test_lengths_at_which_nothing_would_be_kept_are_refused():
+    check_assignment(assign(), 300)
+    with pytest.raises(UserError, match=r"novels of 300 words, .* features\.sample\.min_words"):
+        check_assignment(assign(), 301)
+    with pytest.raises(UserError, match="raise tokens_per_word"):
+        check_assignment(assign(tokens_per_word=1, min_length=0.9, continuations=0), 1)

@@ -1,17 +1,19 @@
 import csv
 import random
+from contextlib import nullcontext
 from itertools import count
 
 import pytest
 
 from periodlab.config.models import Budget
 from periodlab.core.errors import UserError
-from periodlab.llm import estimate as totals
-from periodlab.llm.budget import prompt_token_bound
+from periodlab.llm import forecast as totals
+from periodlab.llm.budget import upper_bound
 from periodlab.studies.period.generate.forecast_novels import forecast_novels
+from periodlab.studies.period.generate.novel import load_novels
 from periodlab.studies.period.generate.strategies import drafts
 from periodlab.studies.period.generate.write_novels import write
-from tests.fixtures.fake_openai import FakeOpenAI, HttpError
+from tests.fixtures.fake_openai import FakeOpenAI, HttpError, Reply
 from tests.studies.period.generate.scripted import all_requests, assign, converse, prose, words_asked
 
 PAID = {"name": "m", "backend": "openai_batch", "model": "paid", "input_price": 2, "output_price": 10}
@@ -59,7 +61,7 @@ def test_the_bound_holds_for_the_worst_model(strategy, limits, tmp_path):
     bound = look(assignment, tmp_path)
     assert bound["max_requests"] == len(requests) + 5 * len(runs), "all but the overflows were used"
     assert 1 <= bound["max_completion_tokens"] / sum(request.max_tokens for request in requests) < 1.5
-    assert 1 <= bound["max_prompt_tokens"] / sum(map(prompt_token_bound, requests)) < 8
+    assert 1 <= bound["max_prompt_tokens"] / sum(upper_bound(request).prompt_tokens for request in requests) < 8
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -86,7 +88,9 @@ def test_the_cap_is_on_the_bound_and_on_paid_models_alone(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(("strategy", "stored"), [("chapters", 3), ("paired", 2), ("chunked", 4)])
-def test_stored_work_is_not_counted(strategy, stored, tmp_path):
+def test_stored_work_is_not_counted(strategy, stored, tmp_path, monkeypatch):
+    monkeypatch.setenv("PERIODLAB_BUDGET", Budget(max_tokens=10**6).model_dump_json())
+
     def reply(body):
         prompt = body["messages"][-1]["content"]
         if broken and "chapter 3 of" in prompt:
@@ -107,3 +111,24 @@ def test_stored_work_is_not_counted(strategy, stored, tmp_path):
     assert len(api.billed) == before["expected_requests"]
     assert look(assignment, tmp_path)["max_requests"] == 0
     estimate([assignment], Budget(), tmp_path / "store", tmp_path / "estimate.csv")
+
+
+def test_a_model_that_reasons_by_default_gets_its_allowance_within_the_bound(tmp_path):
+    with FakeOpenAI(lambda body: prose(words_asked(body["messages"][-1]["content"]), body)) as api:
+        api.thinks = 3000
+        assignment = assign(model=PAID | {"model": "gpt-5.5", "base_url": api.url, "poll_seconds": 0.005})
+        bound = look(assignment, tmp_path)
+        write(assignment, 0, tmp_path / "store", "cpu", tmp_path / "novels.json")
+    assert [body["max_completion_tokens"] for body in api.billed] == [8250] * 6
+    assert bound["max_completion_tokens"] == 6 * 5 * 8250
+    assert [novel.excluded for novel in load_novels(tmp_path / "novels.json")] == ["", ""]
+
+
+@pytest.mark.parametrize(("words", "billed"), [(0, 8), (10, 8), (100, 40 * 3)])
+def test_a_study_stops_only_if_its_first_replies_are_cut_off_too_soon_to_keep(words, billed, tmp_path, monkeypatch):
+    monkeypatch.setenv("PERIODLAB_BUDGET", Budget(max_tokens=10**7).model_dump_json())
+    with FakeOpenAI(lambda body: Reply(prose(words, body), "length")) as api:
+        model = PAID | {"base_url": api.url, "billed": True, "effort": "none", "poll_seconds": 0.005}
+        with pytest.raises(UserError, match="cut off; raise") if billed == 8 else nullcontext():
+            write(assign(model=model, premise_count=20), 0, tmp_path, "cpu", tmp_path / "novels.json")
+    assert len(api.billed) == billed

@@ -12,8 +12,8 @@ from periodlab.corpus.readers import read_document
 from periodlab.layout import PACKAGE
 from periodlab.studies.period.generate.novel import Passage, load_novels, save_novels
 from periodlab.studies.period.generate.publish import markdown, publish
+from periodlab.studies.period.generate.quality import summarise
 from periodlab.studies.period.generate.strategies import drafts
-from periodlab.studies.period.generate.summarise_quality import summarise
 from periodlab.studies.period.generate.write_novels import write
 from tests.fixtures.fake_openai import FakeOpenAI
 from tests.studies.period.generate.scripted import (

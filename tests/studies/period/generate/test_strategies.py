@@ -136,7 +136,7 @@ def test_no_chapter_is_bought_without_a_plan():
 @pytest.mark.parametrize("context_tokens", [1000, 1500, 3000])
 def test_the_oldest_chapters_make_way_and_the_plan_and_latest_words_stay(context_tokens):
     assignment = assign(model=LOCAL | {"context_tokens": context_tokens}, strategy="chapters", chapters=30)
-    check_assignment(assignment)
+    check_assignment(assignment, 1)
     run = converse(drafts(assignment)[0], in_turn("Anna loses the farm."))
     for request, previous in zip(run.requests[2:], run.novel.passages, strict=False):
         assert request.messages[2].content == "Anna loses the farm."

@@ -16,8 +16,7 @@ from periodlab.llm.forecast import Forecast
 from periodlab.llm.lengths import BYTES_PER_WORD
 from periodlab.llm.prompt_files import read_premises
 from periodlab.llm.weights import own_files
-from periodlab.studies.adapter.facts.allowance import forecast_checks
-from periodlab.studies.adapter.facts.checker import Question
+from periodlab.studies.adapter.facts.checker import Question, forecast_checks
 from periodlab.studies.adapter.facts.labelled import read_pairs
 from periodlab.studies.adapter.facts.names import read_not_names
 from periodlab.studies.adapter.rewriting.rewrite_corpus import Selection
@@ -80,21 +79,19 @@ class RewritingPlan:
             return Budget()
         self.forecasts.append(forecast_checks(stage, self.settings.facts, self.checker, passages, words))
         bound = self.forecasts[-1].bound
-        return Budget(max_tokens=bound.tokens // jobs, max_cost=bound.cost and bound.cost / jobs)
+        return Budget(max_tokens=bound.tokens // jobs)
 
     def rewriter(self, budget: Budget, adapter: str = "main") -> Rewriter:
         study, chosen = self.plan.study, writer(self.plan.study, adapter)
         # Settings that only say what to rewrite must not rerun a job that they do not concern.
         settings = Rewriting(**self.settings.model_dump(exclude={"preferences", "corpora", "max_texts", "shards"}))
         judge = judge_source(study).model
-        return Rewriter(
-            settings, chosen.model, chosen.instruction, judge, self.checker, study.store, self.plan.device, budget
-        )
+        return Rewriter(settings, chosen.model, chosen.instruction, judge, self.checker, study.store, self.plan.device)
 
     def gate(self, budget: Budget) -> dict[str, Any]:
         """The arguments of `Gate`."""
         place = {"store": self.plan.study.store, "device": self.plan.device}
-        return {"settings": self.settings.facts, "checker": self.checker, "budget": budget} | place
+        return {"settings": self.settings.facts, "checker": self.checker} | place
 
     def audit_allowance(self) -> Budget:
         pairs = read_pairs(self.settings.facts.audit)

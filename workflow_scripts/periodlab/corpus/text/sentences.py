@@ -5,11 +5,10 @@ from itertools import pairwise
 
 # A passage is parsed at once, so its length bounds the parser's memory.
 MAX_PASSAGE_CHARACTERS = 2_000
+# A reply is never trimmed at one of these. Later requests quote trimmed replies, so a change would orphan stored ones.
+TITLES = ("Mr", "Mrs", "Ms", "Dr", "St", "Messrs", "Rev", "Capt", "Col", "Gen", "Lt", "Sgt", "Prof", "Hon")
 # The full stop after one of these ends no sentence.
-ABBREVIATIONS = (
-    *("Mr", "Mrs", "Ms", "Dr", "St", "Messrs", "Mme", "Mlle", "Rev", "Capt", "Col", "Gen", "Lieut", "Lt", "Sgt"),
-    *("Prof", "Hon", "Esq", "Jr", "Sr", "Mt", "No", "Co", "viz", "vs", "etc"),
-)
+ABBREVIATIONS = (*TITLES, "Mme", "Mlle", "Lieut", "Esq", "Jr", "Sr", "Mt", "No", "Co", "viz", "vs", "etc")
 _UNABRIDGED = "".join(rf"(?<!\b{word}\.)" for word in ABBREVIATIONS)
 # "Who?" Ann asked is one sentence, so a question or cry in quotes ends one only before another quote.
 SENTENCE_END = re.compile(

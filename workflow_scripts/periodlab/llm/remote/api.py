@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import httpx2
@@ -23,17 +24,29 @@ log = logging.getLogger(__name__)
 Answer = TypeVar("Answer")
 
 FIRST_PAUSE, LONGEST_PAUSE, LONGEST_RETRY_AFTER = 1.0, 60.0, 3600.0
+# A reply without content is paid for each time, so it is asked for less often than after an error.
+EMPTY_RESENDS = 2
 # A shorter key is a placeholder such as "ollama", and may be an ordinary word of a novel.
 SHORTEST_SECRET = 12
+# OpenAI may report a reply that reached its cap as an error.
+CAP_REACHED = "max_tokens or model output limit was reached"
 
 # `passing`: worth another try. `request`: this request will never work. `service`: none will.
 Fault = Literal["passing", "request", "service"]
 
 
 class Failure(UserError):
-    def __init__(self, message: str, fault: Fault, status: int = 0, code: str = "", pause: float = 0) -> None:
+    """`billed` says that the service may have charged for the call all the same."""
+
+    def __init__(
+        self, message: str, fault: Fault, status: int = 0, code: str = "", pause: float = 0, billed: bool = False
+    ) -> None:
         super().__init__(message)
-        self.fault, self.status, self.code, self.pause = fault, status, code, pause
+        self.fault, self.status, self.code, self.pause, self.billed = fault, status, code, pause, billed
+
+    def is_final(self, resends: int, retries: int) -> bool:
+        """Whether to give up on a request that has been sent again so many times."""
+        return self.fault != "passing" or resends >= (min(retries, EMPTY_RESENDS) if self.status == 200 else retries)
 
 
 class Api:
@@ -60,24 +73,24 @@ class Api:
     def json(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """One GET, or POST of `body`. A path with a leading slash starts beside `/v1` and not under it."""
         url = self.model.url.removesuffix("/v1") + path if path.startswith("/") else path
-        if body is None:
-            return json.loads(self.sdk.get(url, cast_to=httpx2.Response).content)
-        return json.loads(self.sdk.post(url, body=body, cast_to=httpx2.Response).content)
+        send = self.sdk.get if body is None else partial(self.sdk.post, body=body)
+        return parse_json(send(url, cast_to=httpx2.Response).content)
 
-    def persist(self, call: Callable[[], Answer]) -> Answer:
-        """Make the call until it works or cannot. Only a Failure escapes, and it holds no key."""
+    def persist(self, call: Callable[[], Answer], failed: Callable[[Failure], None] = lambda _: None) -> Answer:
+        """Make the call until it works or cannot, telling `failed` of each failure. No Failure holds the key."""
         attempt = 0
         while True:
             try:
                 answer = call()
-            except (openai.APIError, json.JSONDecodeError, UnicodeDecodeError) as error:
+            except (openai.APIError, json.JSONDecodeError) as error:
                 failure = self._diagnose(error, attempt)
             except Failure as error:
                 failure = error
             else:
                 self._reached = True
                 return answer
-            if failure.fault != "passing" or attempt == self.model.retries:
+            failed(failure)
+            if failure.is_final(attempt, self.model.retries):
                 raise failure
             pause = max(failure.pause, min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1))
             log.info("%s; trying again in %.1f s", failure, pause)
@@ -101,7 +114,8 @@ class Api:
             fault = "service"
         elif status in (408, 409, 429) or status >= 500:
             fault = "passing"
-        return Failure(f"{self.model.url} answered {status}: {said}", fault, status, code, pause)
+        billed = status == 408 or status >= 500 or CAP_REACHED in said
+        return Failure(f"{self.model.url} answered {status}: {said}", fault, status, code, pause, billed)
 
     def hide_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
@@ -118,10 +132,16 @@ class Api:
             self._reached = True
             return self.failure(error.status_code, error.body, _retry_after(error.response.headers))
         cause = self.hide_key(str(error.__cause__ or error))
+        unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
         # A server that was never there is a mistake in the config, and not worth minutes of waiting.
         if isinstance(error.__cause__, httpx2.ConnectError) and not self._reached and attempt > 0:
             return Failure(f"cannot reach {self.model.url} ({cause}); check the server and base_url", "service")
-        return Failure(f"no whole reply from {self.model.url} ({cause})", "passing")
+        return Failure(f"no whole reply from {self.model.url} ({cause})", "passing", billed=not unsent)
+
+
+def parse_json(data: bytes) -> Any:
+    """A stray byte or a raw control character does not cost the reply that holds it."""
+    return json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
 
 
 def _key_from_environment(model: ApiModel) -> str:

@@ -3,22 +3,26 @@
 import threading
 from collections.abc import Iterator
 from queue import SimpleQueue
+from typing import Any
 
 from periodlab.config.models import ServerModel
 from periodlab.core.errors import UserError
-from periodlab.llm.budget import prompt_token_bound
+from periodlab.llm.budget import Account, Usage, upper_bound
 from periodlab.llm.remote.api import Api, Failure
-from periodlab.llm.remote.chat import chat_body, read_rejection, read_reply
-from periodlab.llm.remote.context import check_server, count_prompt
+from periodlab.llm.remote.dialects import chat_body, read_rejection, read_reply
+from periodlab.llm.remote.self_hosted import check_server, count_prompt
 from periodlab.llm.request import Completion, Request
 
 # So many requests in a row that use up their retries mean that the server is down.
 GIVE_UP_AFTER = 8
+# How vLLM turns down `chat_template_kwargs` for a model that has no Jinja template, and so no switch for thinking.
+NO_TEMPLATE = "chat_template is not supported"
 
 
 class ServerBackend:
     def __init__(self, model: ServerModel, key: str | None = None) -> None:
-        self._model, self._api = model, Api(model, key)
+        self._model, self._api, self._account = model, Api(model, key), Account(model)
+        self._has_template = True
         self._requests: SimpleQueue[tuple[str, Request] | None] = SimpleQueue()
         self._answers: SimpleQueue[tuple[str, Completion | Exception]] = SimpleQueue()
         self._workers = self._exhausted = 0
@@ -64,6 +68,8 @@ class ServerBackend:
                 self._exhausted += failure.fault == "passing"
                 if failure.fault == "service" or self._exhausted >= GIVE_UP_AFTER:
                     self._halt = failure
+            except UserError as error:  # The run may buy no more.
+                outcome = self._halt = error
             except Exception as error:  # Raised again by `collect`, which would otherwise wait for ever.
                 outcome = error
             self._answers.put((key, outcome))
@@ -71,16 +77,32 @@ class ServerBackend:
     def _answer(self, request: Request) -> Completion:
         model, api = self._model, self._api
         body = chat_body(model, request)
-        path = "/api/chat" if model.dialect == "ollama" else "chat/completions"
-        room = model.context_tokens - request.max_tokens
-        doubtful = not model.hosted and prompt_token_bound(request) > room
+        if not self._has_template:
+            del body["chat_template_kwargs"]
+        room, bound = model.context_tokens - request.max_tokens, upper_bound(request)
+        doubtful = not model.hosted and bound.prompt_tokens > room
         try:
             prompt_tokens = api.persist(lambda: count_prompt(api, body)) if doubtful else 0
             if not doubtful or prompt_tokens <= room:
-                completion = api.persist(lambda: read_reply(api, api.json(path, body)))
-                prompt_tokens = completion.prompt_tokens
+                completion = self._buy(body, bound)
+                prompt_tokens = completion.prompt_tokens or 0
                 if model.hosted or prompt_tokens <= room:
                     return completion
         except Failure as failure:
+            if NO_TEMPLATE in str(failure) and "chat_template_kwargs" in body:
+                self._has_template = False
+                return self._answer(request)
             return read_rejection(model, failure)
         return Completion("", "overflow", prompt_tokens, 0, model.model)
+
+    def _buy(self, body: dict[str, Any], bound: Usage) -> Completion:
+        """Each send is charged at its upper bound, which stands unless the outcome shows that it cost less."""
+        path = "/api/chat" if self._model.dialect == "ollama" else "chat/completions"
+
+        def send() -> Completion:
+            self._account.reserve(bound)
+            completion = read_reply(self._api, self._api.json(path, body), bound.completion_tokens)
+            self._account.settle(bound.settled_by(completion), bound)
+            return completion
+
+        return self._api.persist(send, lambda failure: self._account.settle(bound * failure.billed, bound))

@@ -7,12 +7,16 @@ So a batch whose id was never recorded can be found again in the account's list.
 import time
 import uuid
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
+from periodlab.config.models import BatchModel
 from periodlab.core.locks import read_note, write_note
+from periodlab.llm.budget import Account, Usage, upper_bound
+from periodlab.llm.keys import request_settings
 from periodlab.llm.remote.api import Api, Failure
+from periodlab.llm.request import Request
 
 ENDPOINT: Final = "/v1/chat/completions"
 METADATA_KEY = "periodlab_ticket"
@@ -27,19 +31,22 @@ class Ticket:
     # Key -> the settings that its record will hold.
     requests: dict[str, dict[str, Any]]
     batch: str = ""
+    # Key -> the most tokens that its prompt can hold.
+    prompt_bounds: dict[str, int] = field(default_factory=dict)
+
+    def bound(self, key: str) -> Usage:
+        settings = self.requests[key]
+        return Usage(1, self.prompt_bounds.get(key, 0), settings["max_tokens"] + settings.get("spare_tokens", 0))
 
     def save(self) -> None:
-        write_note(self.path, {"written": self.written, "batch": self.batch, "requests": self.requests})
-
-    def discard(self) -> None:
-        self.path.unlink(missing_ok=True)
+        write_note(self.path, {name: value for name, value in vars(self).items() if name != "path"})
 
 
 class Tickets:
     """One model's open batches. Call with `folder` locked: a ticket that then lacks a batch is a dead job's."""
 
-    def __init__(self, api: Api, folder: Path, settle_seconds: float) -> None:
-        self.folder, self._api, self._settle_seconds = folder, api, settle_seconds
+    def __init__(self, model: BatchModel, api: Api, folder: Path) -> None:
+        self.folder, self._model, self._api = folder, model, api
 
     def holding(self, keys: Collection[str]) -> list[Ticket]:
         """The tickets of the batches that hold any of these requests. Other jobs' batches are left alone."""
@@ -52,16 +59,30 @@ class Tickets:
             if not ticket.batch:
                 ticket.batch = self._find(ticket)
                 if not ticket.batch:
-                    ticket.discard()
+                    self.close(ticket, Usage())
                     continue
                 ticket.save()
             tickets.append(ticket)
         return tickets
 
-    def create(self, lines: bytes, requests: dict[str, dict[str, Any]]) -> Ticket:
+    def close(self, ticket: Ticket, spent: Usage) -> None:
+        Account(self._model, ticket.path.stem).settle(spent)
+        ticket.path.unlink(missing_ok=True)
+
+    def create(self, lines: bytes, requests: dict[str, Request]) -> Ticket:
         sdk, name = self._api.sdk, uuid.uuid4().hex
-        file = self._api.persist(lambda: sdk.files.create(file=(f"{name}.jsonl", lines), purpose="batch"))
-        ticket = Ticket(self.folder / f"{name}.json", time.time(), requests)
+        ticket = Ticket(self.folder / f"{name}.json", time.time(), {})
+        for key, request in requests.items():
+            ticket.requests[key], ticket.prompt_bounds[key] = (
+                request_settings(request),
+                upper_bound(request).prompt_tokens,
+            )
+        Account(self._model, name).reserve(sum(map(ticket.bound, requests), Usage()))
+        try:
+            file = self._api.persist(lambda: sdk.files.create(file=(f"{name}.jsonl", lines), purpose="batch"))
+        except Failure:
+            self.close(ticket, Usage())
+            raise
         ticket.save()
         tried = False
 
@@ -93,7 +114,7 @@ class Tickets:
             if found := self._api.persist(scan):
                 return found
             # The service may still be at work on the call that was cut off.
-            time.sleep(self._settle_seconds)
+            time.sleep(self._model.poll_seconds)
             return self._api.persist(scan)
         except Failure as failure:
             raise Failure(f"cannot tell whether a batch already exists: {failure}", "service") from None

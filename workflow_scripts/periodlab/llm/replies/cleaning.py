@@ -1,4 +1,4 @@
-"""Takes the story out of a reply, leaving behind thinking, headings, notes and chatter."""
+"""Takes the story out of a reply, leaving behind thinking, headings, notes and chatter, and writes it as Markdown."""
 
 import re
 
@@ -11,11 +11,8 @@ from periodlab.corpus.text.chatter import (
     without_sign_off,
 )
 from periodlab.llm.replies.endings import is_finished
+from periodlab.llm.replies.thoughts import without_thoughts
 
-_THINKING = re.compile(
-    r"<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)|\A(?:(?!<think).)*?</think(?:ing)?>|<\|\w+\|>",
-    re.DOTALL | re.IGNORECASE,
-)
 _NUMBER = (
     r"(?:\d+|(?-i:[IVXLC]+)"
     r"|(?:(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}(?:teen|ty))-?){1,2})\b"
@@ -31,15 +28,13 @@ _BOLD = re.compile(r"(\*\*|__)(.+?)\1[:.]?\s*")
 _LIST_ITEM = re.compile(r"(?:\d+[.)]|[-*•+]) ")
 _SMALL_WORDS = frozenset(["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"])
 MAX_TITLE_WORDS = 12
-
-
-def without_thinking(reply: str) -> str:
-    return _THINKING.sub("", reply.encode(errors="ignore").decode()).strip()
+_MARKUP = re.compile(r"[\\`*_\[\]{}<>&|~]|^[#+=:-]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 
 
 def story_paragraphs(reply: str) -> list[str]:
     """The paragraphs of the story itself, each on one line."""
-    lines = _unwrapped(without_thinking(reply))
+    lines = _unwrapped(without_thoughts(reply))
     kept: list[str] = []
     in_notes = after_chatter = False
     # A paragraph under each of several chapters' names, on the same line, is an outline.
@@ -105,3 +100,9 @@ def _prose(line: str, first: bool) -> str:
         if title and _is_title(title[1]) and is_finished(title[0].strip()):
             line = line[title.end() :]
     return without_sign_off(line)
+
+
+def as_markdown(paragraph: str) -> str:
+    """Escape prose so that it stays text. Unlike backslashes, character references mean the same in every dialect."""
+    text = _MARKUP.sub(lambda mark: f"\\{mark[0]}" if mark[0] in "*_" else f"&#{ord(mark[0])};", paragraph)
+    return _LIST_NUMBER.sub(r"\1\\\2", text)

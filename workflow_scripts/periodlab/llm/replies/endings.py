@@ -2,8 +2,9 @@
 
 import re
 
-_ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "St", "Rev", "Prof", "Capt", "Col", "Gen", "Lt", "Sgt", "Hon", "Messrs")
-_STOP = "".join(rf"(?<!\b{word})" for word in (*_ABBREVIATIONS, "[A-HJ-Z]")) + r"\."
+from periodlab.corpus.text.sentences import TITLES
+
+_STOP = "".join(rf"(?<!\b{word})" for word in (*TITLES, "[A-HJ-Z]")) + r"\."
 _CLOSE = r"[\"”'’»)\]*_]*"
 _FINISHED = re.compile(rf"(?:{_STOP}|[!?…]|[—–-][\"”'’»]){_CLOSE}$")
 # After `"Who?"`, a lower-case word shows that the sentence goes on.

@@ -27,7 +27,7 @@ _LIKELY = re.compile(
 
 def is_refusal(reply: str) -> bool:
     """Only the reply's opening words can refuse, so speech, which opens with a quotation mark, never does."""
-    reply = reply.replace("’", "'")
+    reply = reply.strip().replace("’", "'")
     return bool(_CERTAIN.match(reply) or (len(reply.split()) <= MAX_REFUSAL_WORDS and _LIKELY.match(reply)))
 
 

@@ -5,19 +5,31 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from periodlab.llm.store import SUFFIX
+from periodlab.llm.store import SUFFIX, VOID
 
-COLUMNS = ("model", "engine", "revision", "adapter_revision", "requests", "prompt_tokens", "completion_tokens")
+COLUMNS = (
+    "model",
+    "engine",
+    "revision",
+    "adapter_revision",
+    "requests",
+    "prompt_tokens",
+    "completion_tokens",
+    "unknown_usage",
+)
 # No text can pass for this, since its quotation marks are escaped.
-_COUNTS = re.compile(rb'"prompt_tokens": (\d+), "completion_tokens": (\d+)')
+_COUNTS = re.compile(rb'"prompt_tokens": (\d+|null), "completion_tokens": (\d+|null)')
+_MARK = re.compile(rb"\S+ \S+ \S+%s " % VOID.encode())
 
 
 def stored_tokens(store: Path) -> Iterator[dict[str, object]]:
     for identity in sorted(store.glob("completions/*/model.json")):
-        requests = prompt = completion = 0
+        totals = dict.fromkeys(COLUMNS[4:], 0)
         for path in identity.parent.glob(f"*{SUFFIX}"):
             with path.open("rb") as records:
-                for counts in filter(None, map(_COUNTS.search, records)):
-                    requests, prompt, completion = requests + 1, prompt + int(counts[1]), completion + int(counts[2])
-        totals = {"requests": requests, "prompt_tokens": prompt, "completion_tokens": completion}
+                for counts in filter(None, (_COUNTS.search(line) for line in records if not _MARK.match(line))):
+                    totals["requests"] += 1
+                    totals["prompt_tokens"] += int(counts[1].replace(b"null", b"0"))
+                    totals["completion_tokens"] += int(counts[2].replace(b"null", b"0"))
+                    totals["unknown_usage"] += b"null" in counts.groups()
         yield {"model": "a local folder"} | json.loads(identity.read_bytes()) | totals

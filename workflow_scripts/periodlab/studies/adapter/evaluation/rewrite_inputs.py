@@ -44,7 +44,7 @@ def rewrite_inputs(
     probed = draw(
         [probe.shown for probe in probes], rewriter.writer, rewriter.instruction.messages, settings, *place, 1
     )
-    with Gate(settings.facts, rewriter.checker, *place, rewriter.budget) as gate:
+    with Gate(settings.facts, rewriter.checker, *place) as gate:
         choices = select(passages, drawn, lambda texts: Judge(rewriter.judge, *place).perplexities(texts), gate)
         faults = gate.faults([(passage.text, first.text) for passage, (first, *_) in zip(passages, drawn, strict=True)])
     single = system_name(name, selected=False)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from periodlab.config.models import Budget, Device, Model
+from periodlab.config.models import Device, Model
 from periodlab.config.rewriting import Facts
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
-from periodlab.studies.adapter.facts.allowance import describe_checks
+from periodlab.studies.adapter.facts.checker import announce_cost
 from periodlab.studies.adapter.facts.gate import Fault, Gate
 from periodlab.studies.adapter.facts.labelled import LabelledPair, read_pairs
 
@@ -21,7 +21,7 @@ Findings = dict[str, list[Fault | None]]
 
 
 def examine(pairs: Sequence[LabelledPair], gate: Gate) -> Findings:
-    """No part is skipped, so that each can be judged alone."""
+    """Run every part of the gate on every pair, so that each part can be judged alone."""
     texts = [(pair.source, pair.rewrite) for pair in pairs]
     alone = ([gate.direct_fault(*pair) for pair in texts], gate.entailment_faults(texts), gate.checker_faults(texts))
     found = dict(zip(PARTS, alone, strict=True))
@@ -41,21 +41,12 @@ def rejected(pairs: Sequence[LabelledPair], faults: Sequence[Fault | None], labe
 
 
 def audit(
-    pairs: Path,
-    settings: Facts,
-    checker: Model,
-    store: Path,
-    device: Device,
-    budget: Budget,
-    verdicts: Path,
-    summary: Path = Path(),
+    pairs: Path, settings: Facts, checker: Model, store: Path, device: Device, verdicts: Path, summary: Path = Path()
 ) -> None:
     """Write each pair's verdict and, if asked, each part's rejections by label."""
     rows = read_pairs(pairs)
-    if checker.paid:
-        words = sum(len(row.source.split()) for row in rows)
-        print(describe_checks(settings, checker, len(rows), words, each=1), flush=True)
-    with Gate(settings, checker, store, device, budget) as gate:
+    announce_cost(settings, checker, [row.source for row in rows], each=1)
+    with Gate(settings, checker, store, device) as gate:
         found = examine(rows, gate)
     write_rows(
         verdicts,

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from periodlab.config.models import Budget, Device, Model
+from periodlab.config.models import Device, Model
 from periodlab.config.rewriting import Facts
-from periodlab.studies.adapter.facts.checker import Checker
+from periodlab.llm.client import Client
+from periodlab.studies.adapter.facts.checker import Question, read_verdict
 from periodlab.studies.adapter.facts.entailment import Entailer
 from periodlab.studies.adapter.facts.names import changed_literal, changed_name, read_not_names
 from periodlab.studies.adapter.facts.numbers import changed_number
@@ -21,18 +22,18 @@ class Fault(NamedTuple):
 
 
 class Gate:
-    """Each model is loaded when the store first lacks one of its answers. `budget` caps what a paid checker buys."""
+    """Each model is loaded when the store first lacks one of its answers."""
 
-    def __init__(self, settings: Facts, checker: Model, store: Path, device: Device, budget: Budget) -> None:
+    def __init__(self, settings: Facts, checker: Model, store: Path, device: Device) -> None:
         self._not_names = read_not_names(settings.not_names)
         self.entailer = Entailer(settings.entailment, store, device)
-        self.checker = Checker(settings, checker, store, device, budget)
+        self._question, self._checker = Question(settings, checker), Client(checker, store, device, "fact check")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.checker.client.close()
+        self._checker.close()
 
     def faults(self, pairs: Pairs) -> list[Fault | None]:
         """Each pair's first fault, from the cheapest check that finds one; None for a pair that passes."""
@@ -61,7 +62,10 @@ class Gate:
         ]
 
     def checker_faults(self, pairs: Pairs) -> list[Fault | None]:
+        replies = self._checker.complete(self._question.request(*pair) for pair in pairs)
         return [
-            None if verdict else Fault("unreadable verdict" if verdict is None else "checker", reply)
-            for verdict, reply in self.checker.verdicts(pairs)
+            None
+            if verdict
+            else Fault("unreadable verdict" if verdict is None else "checker", reply.text or reply.finish)
+            for reply, verdict in zip(replies, map(read_verdict, replies), strict=True)
         ]

@@ -4,8 +4,8 @@ import re
 
 from periodlab.config.adapter import Kind, Modernising
 from periodlab.corpus.text.chatter import is_chatter, pattern
-from periodlab.llm.replies.cleaning import without_thinking
 from periodlab.llm.replies.faults import is_refusal, repeated_words, words_in
+from periodlab.llm.replies.thoughts import without_thoughts
 from periodlab.llm.request import Completion, Request
 
 COPIED_RUN = 4
@@ -33,7 +33,7 @@ _GRAMMAR = frozenset(
 
 
 def lines_of(completion: Completion) -> list[str]:
-    lines = [" ".join(line.split()) for line in without_thinking(completion.text).splitlines() if line.strip("` \t")]
+    lines = [" ".join(line.split()) for line in without_thoughts(completion.text).splitlines() if line.strip("` \t")]
     if lines and _LEAD_IN.fullmatch(lines[0]):
         del lines[0]
     return lines[:-1] if len(lines) > 1 and is_chatter(lines[-1]) and not _BULLET.match(lines[-1]) else lines

@@ -16,7 +16,7 @@ from periodlab.studies.adapter.pairs.modern_replies import lines_of, plan_fault,
 from periodlab.studies.adapter.records import Pair, Target
 
 # A reply may take this many tokens for each word of the longest source that would be kept, and a few more.
-TOKENS_PER_WORD, SPARE_TOKENS = 1.4, 24
+TOKENS_PER_WORD, EXTRA_TOKENS = 1.4, 24
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def list_tasks(targets: Sequence[Target], settings: Modernising, ablation: bool 
 
 
 def _sample(targets: list[Target], count: int) -> list[Target]:
-    """The earliest drawn of each kind, in proportion."""
+    """The first `count` targets in the order of their draw, with prose and verse in the proportion of the whole."""
     totals, taken = Counter(target.kind for target in targets), Counter[str]()
 
     def place(target: Target) -> float:
@@ -65,7 +65,8 @@ def _sample(targets: list[Target], count: int) -> list[Target]:
 class Moderniser:
     def __init__(self, settings: Modernising, model: Model) -> None:
         self.settings = settings
-        self._spare_tokens = SPARE_TOKENS + model.reasons * settings.thinking_tokens
+        self._extra_tokens = EXTRA_TOKENS + model.reasons * settings.thinking_tokens
+        self._spare_tokens = model.spare_tokens(settings.thinking_tokens)
         self._plan = _load(settings.plan, "passage")
         self._registers = {register.name: _load(register.template, "plan") for register in settings.registers}
 
@@ -97,8 +98,9 @@ class Moderniser:
         return reply, fault
 
     def _request(self, messages: tuple[Message, ...], target: Target, register: str) -> Request:
-        cap = math.ceil(len(target.text.split()) * self.settings.length[1] * TOKENS_PER_WORD) + self._spare_tokens
-        return Request(messages, self.settings.sampling, cap, stable_number(self.settings.seed, target.id, register))
+        cap = math.ceil(len(target.text.split()) * self.settings.length[1] * TOKENS_PER_WORD) + self._extra_tokens
+        seed = stable_number(self.settings.seed, target.id, register)
+        return Request(messages, self.settings.sampling, cap, seed, spare_tokens=self._spare_tokens)
 
 
 def _facts(target: Target) -> dict[str, object]:

@@ -8,14 +8,16 @@ from periodlab.core.job import run_job
 from periodlab.corpus.manifest import read_manifest, write_manifest
 
 
-def gather(shards: list[Path], manifest: Path, texts: Path, fates: Path) -> None:
-    """The texts stay in their shards' folders."""
-    rows = [text for shard in shards for text in read_manifest(shard / "manifest.csv")]
+def gather(
+    manifests: list[Path], shard_counts: list[Path], shard_fates: list[Path], manifest: Path, counts: Path, fates: Path
+) -> None:
+    """Join the shards' three tables. The texts stay in their shards' folders."""
+    rows = [text for path in manifests for text in read_manifest(path)]
     write_manifest(manifest, sorted(rows, key=lambda text: text.id))
-    for name, table in (("texts.csv", texts), ("fates.csv", fates)):
+    for parts, table in ((shard_counts, counts), (shard_fates, fates)):
         with atomic(table) as scratch, scratch.open("wb") as whole:
-            for shard in shards:
-                with (shard / name).open("rb") as part:
+            for path in parts:
+                with path.open("rb") as part:
                     if whole.tell():
                         part.readline()
                     shutil.copyfileobj(part, whole)

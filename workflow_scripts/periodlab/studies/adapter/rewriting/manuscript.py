@@ -18,7 +18,7 @@ from periodlab.corpus.text.document import Document
 from periodlab.corpus.text.furniture import between_licences, without_credits
 from periodlab.corpus.text.headings import outline
 from periodlab.corpus.text.paragraphs import split_paragraphs
-from periodlab.llm.replies.escaping import as_markdown
+from periodlab.llm.replies.cleaning import as_markdown
 from periodlab.studies.adapter.rewriting import spans
 from periodlab.studies.adapter.rewriting.candidates import Passage, count_words
 

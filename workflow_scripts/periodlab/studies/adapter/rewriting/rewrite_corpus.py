@@ -37,22 +37,31 @@ class Selection:
 
 
 def rewrite_corpus(
-    manifest: Path, selection: Selection, shard: int, shards: int, rewriter: Rewriter, folder: Path
+    sources: Path,
+    selection: Selection,
+    shard: int,
+    shards: int,
+    rewriter: Rewriter,
+    texts: Path,
+    manifest: Path,
+    counts: Path,
+    fates: Path,
 ) -> None:
-    """Write the texts, manifest.csv, texts.csv and fates.csv. A text that cannot be read keeps its row and reason."""
-    sources = selection.of(read_manifest(manifest))[shard::shards]
+    """Rewrite one shard of `sources` into the folder `texts`. A text that cannot be read keeps its row and reason."""
+    originals = selection.of(read_manifest(sources))[shard::shards]
+    texts.mkdir(parents=True, exist_ok=True)
     manuscripts: dict[str, Manuscript] = {}
-    for index, source in enumerate(sources):
+    for index, source in enumerate(originals):
         try:
             if not source.excluded:
                 manuscripts[source.id] = converted(read_document(source.file), True, rewriter.settings)
         except Excluded as error:
-            sources[index] = replace(source, excluded=str(error))
+            originals[index] = replace(source, excluded=str(error))
     choices = rewriter.rewrite([passage for manuscript in manuscripts.values() for passage in manuscript.passages])
     remaining = iter(choices)
     own = {name: list(islice(remaining, len(manuscript.passages))) for name, manuscript in manuscripts.items()}
-    texts, rows = [], []
-    for source in sources:
+    listed, rows = [], []
+    for source in originals:
         text = replace(
             source,
             id=f"{source.id}-{selection.condition}",
@@ -63,17 +72,17 @@ def rewrite_corpus(
         )
         row: dict[str, object] = {"id": text.id, "source": source.id, "excluded": source.excluded}
         if manuscript := manuscripts.get(source.id):
-            file = folder / _file_name(source.id)
+            file = texts / _file_name(source.id)
             write_text(file, manuscript.render([choice.text for choice in own[source.id]]))
             text = replace(text, file=file, sha256=file_digest(file))
             row |= _tally(manuscript, own[source.id])
-        texts.append(text)
+        listed.append(text)
         rows.append(row)
-    write_manifest(folder / "manifest.csv", texts)
-    write_rows(folder / "texts.csv", TEXT_COLUMNS, rows)
-    fates = ({"id": f"{name}-{selection.condition}"} | row for name in own for row in fate_rows(own[name]))
-    write_rows(folder / "fates.csv", ("id", *FATE_COLUMNS), fates)
-    print(f"{manifest.parent.name}: {summary(choices)}")
+    write_manifest(manifest, listed)
+    write_rows(counts, TEXT_COLUMNS, rows)
+    fated = ({"id": f"{name}-{selection.condition}"} | row for name in own for row in fate_rows(own[name]))
+    write_rows(fates, ("id", *FATE_COLUMNS), fated)
+    print(f"{sources.parent.name}: {summary(choices)}")
 
 
 def _file_name(text_id: str) -> str:

@@ -8,8 +8,7 @@ from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.corpus.formats import FORMATS
 from periodlab.corpus.text.english import is_english
-from periodlab.studies.adapter.facts.allowance import describe_checks
-from periodlab.studies.adapter.rewriting.candidates import count_words
+from periodlab.studies.adapter.facts.checker import announce_cost
 from periodlab.studies.adapter.rewriting.manuscript import read_manuscript
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
 from periodlab.studies.adapter.rewriting.selector import FATE_COLUMNS, fate_rows, summary
@@ -30,9 +29,7 @@ def rewrite_file(file: Path, rewriter: Rewriter, out: Path, fates: Path) -> None
         )
     if not is_english(" ".join(passage.text for passage in passages)):
         print(f"{file.name} does not look like English, in which the fact gate reads names and numbers.")
-    if rewriter.checker.paid:
-        words = sum(count_words(passage.text) for passage in passages)
-        print(describe_checks(rewriter.settings.facts, rewriter.checker, len(passages), words), flush=True)
+    announce_cost(rewriter.settings.facts, rewriter.checker, [passage.text for passage in passages])
     choices = rewriter.rewrite(passages)
     write_text(out, manuscript.render([choice.text for choice in choices]))
     write_rows(fates, FATE_COLUMNS, fate_rows(choices))

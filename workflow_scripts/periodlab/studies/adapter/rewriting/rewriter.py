@@ -1,10 +1,10 @@
-"""All that it takes to rewrite passages, as one setting for a job."""
+"""The models and settings that rewrite passages, handed to a job as one option."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from periodlab.config.models import Budget, Device, Model, TransformersModel
+from periodlab.config.models import Device, Model, TransformersModel
 from periodlab.config.rewriting import Rewriting
 from periodlab.llm.perplexity import Judge
 from periodlab.studies.adapter.facts.gate import Gate
@@ -22,8 +22,6 @@ class Rewriter:
     checker: Model
     store: Path
     device: Device
-    # What the job may spend on a paid checker.
-    budget: Budget
 
     def rewrite(self, passages: Sequence[Passage]) -> list[Choice]:
         """The writer and then the judge are unloaded before the gate's models are loaded."""
@@ -31,6 +29,6 @@ class Rewriter:
         def perplexities(texts: list[str]) -> list[float]:
             return Judge(self.judge, self.store, self.device).perplexities(texts)
 
-        with Gate(self.settings.facts, self.checker, self.store, self.device, self.budget) as gate:
+        with Gate(self.settings.facts, self.checker, self.store, self.device) as gate:
             drawn = draw(passages, self.writer, self.instruction.messages, self.settings, self.store, self.device)
             return select(passages, drawn, perplexities, gate)

@@ -1,9 +1,5 @@
 """Best-of-k: of the candidates that pass every gate, the one that the judge finds least perplexing.
 
-    drawn = draw(passages, writer, instruction.messages, settings, store, device)
-    with Gate(settings.facts, checker, store, device, budget) as gate:
-        choices = select(passages, drawn, judge.perplexities, gate)
-
 The choice is the one that checking every candidate would give, but costly checks go down the ranking and stop at the
 first candidate that passes.
 """
@@ -40,7 +36,7 @@ class Choice:
 def select(
     passages: Sequence[Passage], drawn: Sequence[Sequence[Candidate]], perplexities: Perplexities, gate: Gate
 ) -> list[Choice]:
-    """`drawn` is left as it was."""
+    """Give every candidate its fate, in copies: `drawn` is left as it was."""
     choices = [
         Choice(passage, [replace(candidate) for candidate in candidates])
         for passage, candidates in zip(passages, drawn, strict=True)

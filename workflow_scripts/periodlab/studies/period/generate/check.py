@@ -2,23 +2,37 @@
 
 from dataclasses import replace
 
-from periodlab.config.generation import Assignment
+from periodlab.config.generation import Assignment, Workflow
 from periodlab.config.models import Sampling
 from periodlab.core.errors import UserError
-from periodlab.llm.lengths import BYTES_PER_TOKEN, BYTES_PER_WORD, room
-from periodlab.studies.period.generate.assignments import Brief, briefs, wordings
+from periodlab.llm.lengths import BYTES_PER_TOKEN, BYTES_PER_WORD, USUAL_TOKENS_PER_WORD, room
+from periodlab.studies.period.generate.briefs import Brief, briefs, wordings
 from periodlab.studies.period.generate.context import MIN_ENDING_BYTES
-from periodlab.studies.period.generate.novel_prompts import Prompts
-from periodlab.studies.period.generate.sizes import longest_briefs, prompt_sizes
+from periodlab.studies.period.generate.novel_prompts import Prompts, longest_briefs, prompt_sizes
 
 
-def check_assignment(assignment: Assignment) -> None:
+def check_assignment(assignment: Assignment, min_words: int) -> None:
+    """`min_words` is the length below which a novel is not measured."""
     prompts = Prompts(assignment.workflow)
     samples = list(longest_briefs(briefs(assignment)).values())
     _check_wordings(assignment)
     _check_placeholders(prompts, samples[0])
     for brief in samples:
         _check_room(assignment, prompts, brief)
+    _check_lengths(assignment.workflow, min_words)
+
+
+def _check_lengths(workflow: Workflow, min_words: int) -> None:
+    if (words := workflow.chapters * workflow.words_per_chapter) < min_words:
+        raise UserError(
+            f"workflow {workflow.name} asks for novels of {words:,} words, and one under {min_words:,} is not "
+            "measured; raise chapters or words_per_chapter, or lower features.sample.min_words"
+        )
+    if workflow.tokens_per_word / USUAL_TOKENS_PER_WORD * (1 + workflow.continuations) < workflow.min_length:
+        raise UserError(
+            f"workflow {workflow.name} would cut every passage off short of min_length; "
+            "raise tokens_per_word or continuations, or lower min_length"
+        )
 
 
 def _check_wordings(assignment: Assignment) -> None:

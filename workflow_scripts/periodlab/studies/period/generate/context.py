@@ -3,12 +3,19 @@
 import math
 from dataclasses import dataclass, field
 
-from periodlab.llm.lengths import size
+from periodlab.config.generation import Workflow
+from periodlab.llm.lengths import BYTES_PER_WORD, size
 from periodlab.llm.replies.endings import from_a_sentence
 from periodlab.llm.request import Message
 
 # However little room there is, the model sees this much of the text that it must carry on.
 MIN_ENDING_BYTES = 300
+CHUNKED_ENDING_WORDS = 100
+
+
+def ending_bytes(workflow: Workflow) -> int:
+    """How much of the previous passage the chunked strategy shows."""
+    return (workflow.context_words or CHUNKED_ENDING_WORDS) * BYTES_PER_WORD
 
 
 def ending(text: str, limit: int) -> str:

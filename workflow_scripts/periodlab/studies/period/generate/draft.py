@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from periodlab.config.generation import Assignment
 from periodlab.core.files import stable_number
 from periodlab.llm.lengths import room
-from periodlab.llm.replies.cleaning import story_paragraphs, without_thinking
+from periodlab.llm.replies.cleaning import story_paragraphs
 from periodlab.llm.replies.endings import breaks_off, whole_sentences
 from periodlab.llm.replies.faults import is_refusal, phrases, repeated_words, words_in
+from periodlab.llm.replies.thoughts import without_thoughts
 from periodlab.llm.request import Completion, Conversation, Request
-from periodlab.studies.period.generate.assignments import Brief
+from periodlab.studies.period.generate.briefs import Brief
 from periodlab.studies.period.generate.context import Context, Turn
 from periodlab.studies.period.generate.novel import Event, Novel, Passage, Status
 from periodlab.studies.period.generate.novel_prompts import Prompts
@@ -55,7 +56,7 @@ class Draft:
         for attempt in range(self.workflow.retries + 1):
             self.novel.tally["retries"] += attempt > 0
             completion = yield from self._ask(prompt, self.workflow.words_per_note, 0, attempt)
-            lines = [line.strip() for line in without_thinking(completion.text).splitlines() if line.strip()]
+            lines = [line.strip() for line in without_thoughts(completion.text).splitlines() if line.strip()]
             reading = self._judge(completion, lines, completion.finish == "length")
             if not reading.fault:
                 self.novel.tally["trimmed_notes"] += reading.cut_off
@@ -117,13 +118,15 @@ class Draft:
     ) -> Conversation[Completion]:
         tally = self.novel.tally
         max_tokens = self.assignment.reply_tokens(words)
+        spare, enough = self.model.spare_tokens(self.workflow.thinking_tokens), round(words * self.workflow.min_length)
         seed = stable_number(self.brief.seed, self.step, len(self.novel.passages), piece)
         while True:
             messages = self.context.messages(prompt, room(self.model.context_tokens, max_tokens), glimpse)
-            completion = yield Request(messages, self.brief.sampling, max_tokens, seed, attempt)
+            completion = yield Request(messages, self.brief.sampling, max_tokens, seed, attempt, spare, enough)
             tally["requests"] += 1
-            tally["prompt_tokens"] += completion.prompt_tokens
-            tally["completion_tokens"] += completion.completion_tokens
+            tally["prompt_tokens"] += completion.prompt_tokens or 0
+            tally["completion_tokens"] += completion.completion_tokens or 0
+            tally["unknown_usage"] += None in (completion.prompt_tokens, completion.completion_tokens)
             if completion.finish != "overflow":
                 break
             tally["overflows"] += 1
@@ -151,7 +154,7 @@ class Draft:
         words = words_in(paragraphs)
         whole = whole_sentences(paragraphs) if cut_off else paragraphs
         fault: Event | None = None
-        if completion.finish == "refusal" or any(map(is_refusal, (without_thinking(completion.text), " ".join(whole)))):
+        if completion.finish == "refusal" or any(map(is_refusal, (without_thoughts(completion.text), " ".join(whole)))):
             fault = "refusals"
         elif repeated_words(words, *used) > self.workflow.max_repeated * len(words):
             fault = "loops"

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from periodlab.core.files import write_text
-from periodlab.studies.period.generate.assignments import Labels
+from periodlab.studies.period.generate.briefs import Labels
 
 # `trimmed`: long enough, but its last reply broke off, so it ends at the last whole sentence.
 Status = Literal["complete", "trimmed", "failed"]
@@ -27,6 +27,7 @@ Event = Literal[
     "removed_words",
     "prompt_tokens",
     "completion_tokens",
+    "unknown_usage",
 ]
 
 

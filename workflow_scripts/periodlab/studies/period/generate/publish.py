@@ -7,7 +7,7 @@ from periodlab.core.files import file_digest, write_text
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.corpus.manifest import Text, write_manifest
-from periodlab.llm.replies.escaping import as_markdown
+from periodlab.llm.replies.cleaning import as_markdown
 from periodlab.studies.period.generate.novel import Novel, load_novels
 from periodlab.studies.period.generate.quality import COLUMNS, quality_row
 

@@ -1,10 +1,14 @@
-"""One row for each novel: what was asked for, what was delivered, and what went wrong on the way."""
+"""What each novel asked for, delivered and met on the way, and the job that totals this by condition."""
 
+from collections import defaultdict
 from dataclasses import fields
+from pathlib import Path
 from typing import get_args
 
+from periodlab.core.job import run_job
+from periodlab.core.tables import read_cells, write_rows
 from periodlab.llm.replies.faults import repeated_words, words_in
-from periodlab.studies.period.generate.assignments import Labels
+from periodlab.studies.period.generate.briefs import Labels
 from periodlab.studies.period.generate.novel import Event, Novel, Status
 
 COUNTS = (
@@ -15,6 +19,7 @@ COUNTS = (
     *get_args(Event),
 )
 COLUMNS = (*(field.name for field in fields(Labels)), "model", "seed", *COUNTS, "repetition", "excluded")
+TOTALS = ("workflow", "condition", "novels", "excluded", *COUNTS, "repetition")
 
 
 def quality_row(novel: Novel) -> dict[str, object]:
@@ -33,3 +38,35 @@ def quality_row(novel: Novel) -> dict[str, object]:
         "repetition": round(repeated_words(words) / len(words), 4) if words else None,
         "excluded": novel.excluded,
     }
+
+
+def summarise(quality: list[Path], table: Path, by_condition: Path) -> None:
+    """Write a row for each novel to `table`, and one for each workflow and condition to `by_condition`."""
+    rows = [row for path in quality for row in read_cells(path)]
+    arms: defaultdict[tuple[str, str], list[dict[str, str]]] = defaultdict(list)
+    for row in rows:
+        arms[row["workflow"], row["condition"]].append(row)
+    totals = [{"workflow": arm[0], "condition": arm[1], **_total(novels)} for arm, novels in arms.items()]
+    write_rows(table, COLUMNS, rows)
+    write_rows(by_condition, TOTALS, totals)
+    for total in totals:
+        if total["failed_passages"] or total["excluded"]:
+            print(
+                "{workflow}, {condition}: {failed_passages} of {requested_passages} passages failed, and {excluded} "
+                "of {novels} novels are left out; see {file}".format(**total, file=by_condition)
+            )
+
+
+def _total(novels: list[dict[str, str]]) -> dict[str, object]:
+    counts = {column: sum(int(novel[column]) for novel in novels) for column in COUNTS}
+    repeated = sum(float(novel["repetition"] or 0) * int(novel["delivered_words"]) for novel in novels)
+    return {
+        "novels": len(novels),
+        "excluded": sum(bool(novel["excluded"]) for novel in novels),
+        **counts,
+        "repetition": round(repeated / counts["delivered_words"], 4) if counts["delivered_words"] else None,
+    }
+
+
+if __name__ == "__main__":
+    run_job(summarise)

@@ -2,21 +2,14 @@
 
 from collections.abc import Callable
 
-from periodlab.config.generation import Assignment, Workflow
+from periodlab.config.generation import Assignment
 from periodlab.llm.lengths import BYTES_PER_WORD
 from periodlab.llm.request import Conversation
-from periodlab.studies.period.generate.assignments import briefs
-from periodlab.studies.period.generate.context import ending
+from periodlab.studies.period.generate.briefs import briefs
+from periodlab.studies.period.generate.context import ending, ending_bytes
 from periodlab.studies.period.generate.draft import Draft, GivenUp
 from periodlab.studies.period.generate.novel import Novel
 from periodlab.studies.period.generate.novel_prompts import Prompts
-
-CHUNKED_ENDING_WORDS = 100
-
-
-def ending_bytes(workflow: Workflow) -> int:
-    """How much of the previous passage the chunked strategy shows."""
-    return (workflow.context_words or CHUNKED_ENDING_WORDS) * BYTES_PER_WORD
 
 
 def from_the_premise(draft: Draft) -> Conversation[None]:

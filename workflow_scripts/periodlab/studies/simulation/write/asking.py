@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from periodlab.llm.replies.cleaning import without_thinking
 from periodlab.llm.replies.endings import breaks_off, whole_sentences
 from periodlab.llm.replies.faults import is_refusal, repeated_words, words_in
+from periodlab.llm.replies.thoughts import without_thoughts
 from periodlab.llm.request import Conversation, Request
 
 MAX_REPEATED = 0.25
@@ -22,8 +22,9 @@ class Reply:
     model: str = ""
 
 
-def ask(request: Request, clean: Callable[[str], list[str]], min_words: int, retries: int) -> Conversation[Reply]:
-    """A reply that breaks off is kept to its last whole sentence."""
+def ask(request: Request, clean: Callable[[str], list[str]], retries: int) -> Conversation[Reply]:
+    """A reply that breaks off is kept to its last whole sentence. It must have the request's `enough_words`."""
+    min_words = request.enough_words or 0
     for attempt in range(retries + 1):
         completion = yield replace(request, attempt=attempt)
         if completion.finish == "overflow":
@@ -32,7 +33,7 @@ def ask(request: Request, clean: Callable[[str], list[str]], min_words: int, ret
         words = words_in(paragraphs)
         cut_off = completion.finish == "length" or bool(paragraphs and breaks_off(paragraphs[-1]))
         whole = whole_sentences(paragraphs) if cut_off else paragraphs
-        if completion.finish == "refusal" or is_refusal(without_thinking(completion.text)):
+        if completion.finish == "refusal" or is_refusal(without_thoughts(completion.text)):
             fault = "the model refused"
         elif repeated_words(words) > MAX_REPEATED * len(words):
             fault = "the reply goes round in circles"

@@ -21,8 +21,6 @@ from periodlab.studies.simulation.write.author_names import surname
 from periodlab.studies.simulation.write.chapter_prompts import Prompts
 from periodlab.studies.simulation.write.orders import authors_by_genre
 
-# The share of the words asked for that a biography must have.
-MIN_LENGTH = 0.3
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+")
 
 
@@ -44,15 +42,12 @@ def genres_by_author(writing: Writing, books: Path) -> dict[str, list[str]]:
 
 
 def invent(prompts: Prompts, author: str, genres: list[str]) -> Conversation[Biography]:
-    writing = prompts.writing
-    assert writing.biographies
-    least = round(MIN_LENGTH * writing.biographies.words)
-    reply = yield from ask(prompts.biography(author), partial(_persona, author), least, writing.retries)
+    reply = yield from ask(prompts.biography(author), partial(_persona, author), prompts.writing.retries)
     return Biography(author, genres, " ".join(reply.paragraphs), reply.fault)
 
 
 def _persona(author: str, reply: str) -> list[str]:
-    """Nothing, unless it is in the second person. A sentence that names the real author would invite imitation."""
+    """The biography if it is in the second person, less any sentence that names the author and so invites imitation."""
     name = re.compile(rf"\b{re.escape(surname(author))}\b")
     sentences = _SENTENCE_GAP.split(" ".join(story_paragraphs(reply)))
     kept = " ".join(sentence for sentence in sentences if not name.search(sentence))

@@ -1,4 +1,4 @@
-"""The first request of each kind of reply."""
+"""The requests for a biography, a guess at its author, and a chapter."""
 
 from periodlab.config.models import Model, Sampling
 from periodlab.config.simulation import Writing
@@ -16,26 +16,25 @@ PLACEHOLDERS = {
     "guess": ("biography",),
 }
 GUESS_TOKENS = 32
+# The share of the words asked for that a biography must have.
+MIN_LENGTH = 0.3
 
 
 class Prompts:
     def __init__(self, writing: Writing, model: Model) -> None:
-        self.writing = writing
+        self.writing, self.model = writing, model
         self._templates = {name: Template(path, PLACEHOLDERS[name]) for name, path in writing.templates}
-        self._thinking = writing.thinking_tokens * model.reasons
 
     def biography(self, author: str) -> Request:
         settings = self.writing.biographies
         assert settings
-        message = Message(
-            "user", self._templates["biography"].render(author=author, year=settings.year, words=settings.words)
-        )
-        seed = stable_number(self.writing.seed, author)
-        return Request((message,), settings.sampling, settings.max_tokens + self._thinking, seed)
+        prompt = self._templates["biography"].render(author=author, year=settings.year, words=settings.words)
+        seed, enough = stable_number(self.writing.seed, author), round(MIN_LENGTH * settings.words)
+        return self._request([Message("user", prompt)], settings.sampling, settings.max_tokens, seed, enough)
 
     def guess(self, biography: str) -> Request:
-        message = Message("user", self._templates["guess"].render(biography=biography))
-        return Request((message,), Sampling(), GUESS_TOKENS + self._thinking, self.writing.seed)
+        prompt = self._templates["guess"].render(biography=biography)
+        return self._request([Message("user", prompt)], Sampling(), GUESS_TOKENS, self.writing.seed, 1)
 
     def chapter(self, order: Order, biography: str) -> Request:
         values = {
@@ -48,5 +47,10 @@ class Prompts:
         }
         messages = [Message("system", self._templates["system"].render(**values))] if order.has("system") else []
         messages.append(Message("user", self._templates[order.arm.style].render(**values)))
-        cap = order.arm.max_tokens + self._thinking
-        return Request(tuple(messages), order.arm.sampling, cap, order.seed(self.writing.seed))
+        seed = order.seed(self.writing.seed)
+        return self._request(messages, order.arm.sampling, order.arm.max_tokens, seed, self.writing.min_words)
+
+    def _request(self, messages: list[Message], sampling: Sampling, cap: int, seed: int, enough: int) -> Request:
+        thinking = self.writing.thinking_tokens
+        cap, spare = cap + thinking * self.model.reasons, self.model.spare_tokens(thinking)
+        return Request(tuple(messages), sampling, cap, seed, spare_tokens=spare, enough_words=enough)

@@ -10,7 +10,7 @@ from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.corpus.manifest import Text, write_manifest
 from periodlab.llm.client import Client
-from periodlab.llm.replies.escaping import as_markdown
+from periodlab.llm.replies.cleaning import as_markdown
 from periodlab.llm.replies.faults import words_in
 from periodlab.llm.request import Conversation
 from periodlab.studies.simulation.write.asking import Reply, ask
@@ -35,8 +35,7 @@ def cast(writing: Writing, model: str, biographies: Sequence[Biography]) -> Iter
 
 
 def write_chapter(prompts: Prompts, order: Order, biography: Biography) -> Conversation[Reply]:
-    writing = prompts.writing
-    return ask(prompts.chapter(order, biography.text), chapter_paragraphs, writing.min_words, writing.retries)
+    return ask(prompts.chapter(order, biography.text), chapter_paragraphs, prompts.writing.retries)
 
 
 def write_chapters(
@@ -49,7 +48,7 @@ def write_chapters(
     manifest: Path,
     quality: Path,
 ) -> None:
-    """A chapter that failed stays in the manifest, as excluded."""
+    """Write each chapter to a file in `texts`. One that failed stays in the manifest, as excluded."""
     prompts = Prompts(writing, model)
     wanted = list(cast(writing, model.name, [item for path in biographies for item in load_biographies(path)]))
     with Client(model, store, device, f"{model.name} chapters") as client:

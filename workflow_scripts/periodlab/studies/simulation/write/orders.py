@@ -10,7 +10,7 @@ from periodlab.config.simulation import Arm, Event, Genre, Part, Writing
 from periodlab.core.files import digest, stable_number
 from periodlab.corpus.listing.authors import author_keys
 from periodlab.corpus.manifest import Text
-from periodlab.studies.simulation.write.conlit import NO_COPY
+from periodlab.studies.simulation.write.list_books import NO_COPY
 
 
 @dataclass(frozen=True)

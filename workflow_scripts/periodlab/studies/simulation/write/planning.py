@@ -3,7 +3,8 @@
 import re
 from itertools import dropwhile
 
-from periodlab.llm.replies.cleaning import story_paragraphs, without_thinking
+from periodlab.llm.replies.cleaning import story_paragraphs
+from periodlab.llm.replies.thoughts import without_thoughts
 
 _QUALIFIER = r"(?:(?:my|the|a|novel|story|book|plot|chapter|internal|hidden|private|brief|creative|main|principal) )*"
 _NOTES = (
@@ -25,7 +26,7 @@ _TAGGED = re.compile(r"<(plan|checklist|outline)>.*?(?:</\1>|\Z)", re.DOTALL | r
 
 def chapter_paragraphs(reply: str) -> list[str]:
     """The chapter alone. Where nothing shows the end of a plan, there are none, and the chapter is asked for again."""
-    lines = [line.strip() for line in _TAGGED.sub("", without_thinking(reply)).splitlines()]
+    lines = [line.strip() for line in _TAGGED.sub("", without_thoughts(reply)).splitlines()]
     lines = [line for line in lines if not _TICK_BOX.match(line)]
     bare = [re.sub(r"[*_#]", "", line).strip() for line in lines]
     # A chapter's title may be "The Plan".

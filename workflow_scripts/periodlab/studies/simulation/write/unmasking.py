@@ -7,7 +7,7 @@ from periodlab.config.simulation import Writing
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.llm.client import Client
-from periodlab.llm.replies.cleaning import without_thinking
+from periodlab.llm.replies.thoughts import without_thoughts
 from periodlab.llm.request import Conversation
 from periodlab.studies.simulation.write.author_names import names_author
 from periodlab.studies.simulation.write.biographies import load_biographies
@@ -19,11 +19,11 @@ COLUMNS = ("persona", "genres", "biography", "words", "fault", "guess", "unmaske
 def guess_author(prompts: Prompts, biography: str) -> Conversation[str]:
     """The first line of the reply; empty if the model gave none."""
     completion = yield prompts.guess(biography)
-    return without_thinking(completion.text).partition("\n")[0]
+    return without_thoughts(completion.text).strip().partition("\n")[0]
 
 
 def unmask(writing: Writing, model: Model | None, biographies: Path, store: Path, device: Device, table: Path) -> None:
-    """`unmasked` is empty where there is no guess."""
+    """Write a row for each biography. `unmasked` says whether the guess names its author, and is empty without one."""
     listed = load_biographies(biographies)
     guesses: dict[str, str] = {}
     if model:

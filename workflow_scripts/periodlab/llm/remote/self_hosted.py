@@ -9,6 +9,7 @@ from typing import Any
 import openai
 
 from periodlab.llm.remote.api import Api, Failure
+from periodlab.llm.replies.thoughts import OPEN_THOUGHT
 
 OLDEST_OLLAMA = (0, 13)
 
@@ -25,13 +26,30 @@ def check_server(api: Api) -> None:
             f"{model.context_tokens}; give the server more, or lower context_tokens",
             "service",
         )
+    if model.speaks == "vllm" and not model.reasons and _opens_a_thought(api):
+        raise Failure(
+            f"{model.model} always thinks before it answers; set `thinking: true` for {model.name}", "service"
+        )
+
+
+def _opens_a_thought(api: Api) -> bool:
+    """vLLM returns such a thought as the reply's text, and nothing marks one that is cut off."""
+    chat = {"messages": [{"role": "user", "content": "Hello."}], "chat_template_kwargs": {"enable_thinking": False}}
+    try:
+        tokens = api.json("/tokenize", {"model": api.model.model} | chat)["tokens"]
+        prompt: str = api.json("/detokenize", {"model": api.model.model, "tokens": tokens})["prompt"]
+    except (openai.NotFoundError, openai.BadRequestError, KeyError):
+        return False
+    return prompt.rstrip().endswith(OPEN_THOUGHT)
 
 
 def count_prompt(api: Api, body: dict[str, Any]) -> int:
     """The prompt's tokens, where the server can count them without generating; otherwise 0."""
     try:
         if api.model.speaks == "vllm":
-            chat = {name: body[name] for name in ("model", "messages", "chat_template_kwargs")}
+            chat: dict[str, Any] = {
+                name: body[name] for name in ("model", "messages", "chat_template_kwargs") if name in body
+            }
             return int(api.json("/tokenize", chat)["count"])
         if api.model.speaks == "llama.cpp":
             text = {"model": body["model"], "content": api.json("/apply-template", body)["prompt"]}

@@ -13,9 +13,9 @@ from periodlab.config.models import BatchModel
 from periodlab.core.errors import UserError
 from periodlab.core.locks import locked
 from periodlab.core.progress import Progress
-from periodlab.llm.keys import request_settings
-from periodlab.llm.remote.api import Answer, Api, Failure
-from periodlab.llm.remote.chat import chat_body, read_rejection, read_reply
+from periodlab.llm.budget import Usage, halt_buying
+from periodlab.llm.remote.api import Answer, Api, Failure, parse_json
+from periodlab.llm.remote.dialects import chat_body, read_rejection, read_reply
 from periodlab.llm.remote.tickets import ENDPOINT, Ticket, Tickets
 from periodlab.llm.request import Completion, Request
 from periodlab.llm.store import Store
@@ -23,18 +23,22 @@ from periodlab.llm.store import Store
 MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 FINAL = ("completed", "failed", "expired", "cancelled")
+# With the default retries and poll_seconds, a job waits out some six hours without a network.
+MAX_FAILED_LOOKS = 100
 
 
 class BatchBackend:
     def __init__(self, model: BatchModel, store: Store, label: str) -> None:
         self._model, self._store, self._label = model, store, label
         self._api = Api(model)
-        self._tickets = Tickets(self._api, store.folder / "batches", model.poll_seconds)
+        self._tickets = Tickets(model, self._api, store.folder / "batches")
         self._queued: dict[str, Request] = {}
         self._failed: dict[str, UserError] = {}
         self._tries: Counter[str] = Counter()
         # The most requests to send after a wave has been rejected for the account's cap on queued tokens.
         self._room: int | None = None
+        # Set once the user has cancelled a batch.
+        self._cancelled = ""
 
     def submit(self, key: str, request: Request) -> None:
         self._queued[key] = request
@@ -59,10 +63,13 @@ class BatchBackend:
             finished = [ticket for ticket in tickets if self._look(ticket).status in FINAL]
             if finished or any(self._store.get(key) for key in self._queued):
                 return finished
+            if self._cancelled:
+                self._failed |= dict.fromkeys(self._queued, UserError(self._cancelled))
+                return []
             sent = {key for ticket in tickets for key in ticket.requests}
             missing = [key for key in self._queued if key not in sent][: self._room]
             for keys, lines in self._files(missing):
-                tickets.append(self._tickets.create(lines, {key: request_settings(self._queued[key]) for key in keys}))
+                tickets.append(self._tickets.create(lines, {key: self._queued[key] for key in keys}))
         names = ", ".join(ticket.batch for ticket in tickets)
         print(f"{self._label}: waiting for {names}; you can quit, and run the same command later", flush=True)
         return tickets
@@ -87,7 +94,7 @@ class BatchBackend:
         overfull = False
         while live:
             for ticket in list(live):
-                batch = self._look(ticket)
+                batch = self._look(ticket, MAX_FAILED_LOOKS)
                 done[batch.id] = batch.request_counts.completed if batch.request_counts else 0
                 if batch.status in FINAL:
                     overfull |= self._settle(ticket, batch)
@@ -101,8 +108,10 @@ class BatchBackend:
 
     def _settle(self, ticket: Ticket, batch: Batch) -> bool:
         """Store a finished batch's answers and judge what it left undone. True if it did not fit the queue."""
-        failures = self._harvest(ticket, batch)
-        ticket.discard()
+        if batch.status == "cancelled":
+            self._cancelled = f"{batch.id} was cancelled, so this run sends no further batch to {self._model.name}"
+            halt_buying(self._model, self._cancelled)
+        failures = self._harvest(ticket)
         errors = (batch.errors.data if batch.errors else None) or []
         overfull = any(error.code == "token_limit_exceeded" for error in errors)
         # Smaller waves come first, and cost nothing to try.
@@ -110,44 +119,60 @@ class BatchBackend:
             return True
         said = self._api.hide_key(f": {errors[0].message}") if errors else ""
         for_good = batch.status == "cancelled" or (batch.status == "failed" and not overfull)
-        undone = Failure(f"{batch.id} ended as {batch.status}{said}", "request" if for_good else "passing")
+        undone = Failure(f"{batch.id} ended as {batch.status}{said}", "passing")
         for key in ticket.requests:
             if key in self._queued and not self._store.get(key):
-                failure = failures.get(key, undone)
-                self._tries[key] += 1
-                if failure.fault != "passing" or self._tries[key] > self._model.retries:
+                failure = undone if for_good else failures.get(key, undone)
+                if for_good or failure.is_final(self._tries[key], self._model.retries):
                     self._failed[key] = failure
+                self._tries[key] += 1
         return overfull
 
-    def _harvest(self, ticket: Ticket, batch: Batch) -> dict[str, Failure]:
-        """Store every answer, even one that no conversation now wants: it has been paid for."""
-        failures = {}
-        for file in filter(None, (batch.output_file_id, batch.error_file_id)):
-            for result in self._download(ticket, file):
-                key = result["custom_id"]
-                if key in ticket.requests and result.get("response"):
-                    try:
-                        self._store.put(key, self._read(result["response"]), ticket.requests[key])
-                    except Failure as failure:
-                        failures[key] = failure
+    def _harvest(self, ticket: Ticket) -> dict[str, Failure]:
+        """Store every answer, even one that no conversation now wants: it has been paid for. Then close the ticket."""
+        failures, spent = {}, Usage()
+        for result in self._about(ticket, lambda: self._download(ticket)):
+            if (key := result.get("custom_id")) in ticket.requests:
+                bound = ticket.bound(key)
+                try:
+                    completion = self._read(ticket, result, bound.completion_tokens)
+                    self._store.put(key, completion, ticket.requests[key])
+                    spent += bound.settled_by(completion)
+                except Failure as failure:
+                    failures[key] = failure
+                    spent += bound * failure.billed
+        self._tickets.close(ticket, spent)
         return failures
 
-    def _read(self, response: dict[str, Any]) -> Completion:
-        if response["status_code"] == 200:
-            return read_reply(self._api, response["body"])
-        return read_rejection(self._model, self._api.failure(response["status_code"], response["body"]))
+    def _read(self, ticket: Ticket, result: dict[str, Any], cap: int) -> Completion:
+        if not (response := result.get("response")):
+            error = result.get("error") or {}
+            code, said = (error.get("code"), error.get("message")) if isinstance(error, dict) else ("", error)
+            message = self._api.hide_key(f"{ticket.batch} did not answer a request ({code}): {said}")
+            # `batch_expired` and `batch_cancelled` mean that the request was never run.
+            raise Failure(message, "passing", billed=not str(code).startswith("batch_"))
+        if response.get("status_code", 200) == 200:
+            return read_reply(self._api, response.get("body"), cap)
+        return read_rejection(self._model, self._api.failure(response["status_code"], response.get("body")))
 
-    def _look(self, ticket: Ticket) -> Batch:
-        return self._about(ticket, lambda: self._api.sdk.batches.retrieve(ticket.batch))
+    def _look(self, ticket: Ticket, patience: int = 0) -> Batch:
+        return self._about(ticket, lambda: self._api.sdk.batches.retrieve(ticket.batch), patience)
 
-    def _download(self, ticket: Ticket, file: str) -> list[dict[str, Any]]:
-        def read() -> list[dict[str, Any]]:
-            # As bytes: text would also be split at the Unicode line separators inside a reply.
-            return [json.loads(line) for line in io.BytesIO(self._api.sdk.files.content(file).content) if line.strip()]
+    def _download(self, ticket: Ticket) -> list[dict[str, Any]]:
+        """A finished batch's results. Files that lack any of those that the batch counts are a passing failure."""
+        batch, sdk = self._api.sdk.batches.retrieve(ticket.batch), self._api.sdk
+        # As bytes: text would also be split at the Unicode line separators inside a reply.
+        good, bad = (
+            [parse_json(line) for line in io.BytesIO(sdk.files.content(file).content) if line.strip()] if file else []
+            for file in (batch.output_file_id, batch.error_file_id)
+        )
+        counted = batch.request_counts.completed if batch.request_counts else 0
+        if len(good) < counted or (batch.output_file_id and not good):
+            raise Failure(f"the results of {ticket.batch} came with {len(good)} of its {counted} answers", "passing")
+        return good + bad
 
-        return self._about(ticket, read)
-
-    def _about(self, ticket: Ticket, call: Callable[[], Answer]) -> Answer:
+    def _about(self, ticket: Ticket, call: Callable[[], Answer], patience: int = 0) -> Answer:
+        """Make a call about a batch. With `patience`, start afresh so many times when its retries run out."""
         try:
             return self._api.persist(call)
         except Failure as failure:
@@ -156,4 +181,9 @@ class BatchBackend:
                     f"{ticket.batch} or its results are not in this account, which keeps them for 30 days; "
                     f"use the key that sent it, or delete {ticket.path} to buy its requests again"
                 ) from None
-            raise UserError(f"{failure}; {ticket.batch} goes on, and the same command will find it") from None
+            if failure.fault != "passing" or not patience:
+                raise UserError(
+                    f"{failure}; the same command will find {ticket.batch} again, unless you delete {ticket.path}"
+                ) from None
+        time.sleep(self._model.poll_seconds)
+        return self._about(ticket, call, patience - 1)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from periodlab.core.errors import UserError
-from periodlab.llm.remote import batch as backend
+from periodlab.llm.remote import batch_api as backend
 from tests.fixtures.fake_openai import Drop, HttpError
 from tests.llm.novels import ask, batch, chapter_of, complete, write
 
