@@ -18,8 +18,8 @@ from periodlab.studies.adapter.instructions import read_instruction
 from periodlab.studies.adapter.pairs.partition import make_partition
 from periodlab.studies.adapter.pairs.targets import draw_targets
 from periodlab.studies.adapter.records import Pair, Target, read_records
-from periodlab.studies.adapter.training.examples import chat_examples, encode
-from periodlab.studies.adapter.training.finetuning import Likelihood, fit
+from periodlab.studies.adapter.training.examples import chat_examples, tokenise
+from periodlab.studies.adapter.training.finetuning import fit
 from periodlab.studies.adapter.training.lora_model import LoraModel
 from tests.fixtures.plain_training import plain_training
 
@@ -52,13 +52,13 @@ def compare(name: str, pairs: list[Pair], device: Device, workdir: Path) -> Resu
     chat = load_chat(MODEL, "main")
     instruction = read_instruction(Instructions(), "nineteenth-century")
     held_out, examples = (
-        encode(chat_examples(part, instruction), chat, settings.max_tokens)
+        tokenise(chat_examples(part, instruction), chat, settings.max_tokens)
         for part in (pairs[:HELD_OUT], pairs[HELD_OUT:])
     )
     lora = LoraModel(MODEL, "main", settings, device)
     before = lora.loss(held_out)
     started = time.perf_counter()
-    fit(lora, examples, Likelihood(), workdir / f"{name}.pt", name)
+    fit(lora, examples, workdir / f"{name}.pt", name)
     seconds, ours = time.perf_counter() - started, lora.loss(held_out)
     plain_seconds, weights = plain_training(MODEL, chat.tokenizer, examples, settings, device, workdir)
     lora.restore(weights)

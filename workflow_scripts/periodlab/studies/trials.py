@@ -158,15 +158,15 @@ def _train(adapter: Adapter, base: WeightsModel, trial: Trial) -> None:
     """Two steps on full passes of the longest examples, since the optimiser takes its memory after the first."""
     from periodlab.llm.local.devices import if_out_of_memory
     from periodlab.llm.local.loading import load_chat
-    from periodlab.studies.adapter.training.examples import Example, chat_examples, encode
-    from periodlab.studies.adapter.training.finetuning import OUT_OF_MEMORY, Likelihood, fit
+    from periodlab.studies.adapter.training.examples import Example, chat_examples, tokenise
+    from periodlab.studies.adapter.training.finetuning import OUT_OF_MEMORY, fit
     from periodlab.studies.adapter.training.lora_model import LoraModel
 
     chat = load_chat(base, trial.commit(base))
     lora = LoraModel(base, trial.commit(base), adapter.training, trial.device)
     pair = Pair("", "adapter", "prose", "", "Hello.", "Good day.")
     instruction = read_instruction(adapter.instructions, adapter.style)
-    (short,) = encode(chat_examples([pair], instruction), chat, lora.max_tokens)
+    (short,) = tokenise(chat_examples([pair], instruction), chat, lora.max_tokens)
     half, replies = trial.size(lora.max_tokens) // 2, 2 if adapter.dpo else 1
     rows = max(1, trial.size(adapter.training.pass_tokens) // (half * (1 + replies)))
     text = (short.prompt + short.replies[0]) * half
@@ -177,7 +177,7 @@ def _train(adapter: Adapter, base: WeightsModel, trial: Trial) -> None:
     ]
     lora.settings = adapter.training.model_copy(update={"batch_size": len(examples), "epochs": 2})
     with if_out_of_memory(OUT_OF_MEMORY):
-        fit(lora, examples, Likelihood(), trial.scratch / "checkpoint.pt", "the trial of training")
+        fit(lora, examples, trial.scratch / "checkpoint.pt", "the trial of training")
 
 
 def _modernise(adapter: Adapter, model: Model, trial: Trial) -> None:

@@ -11,7 +11,7 @@ from periodlab.llm.local.chat_template import Chat
 from periodlab.llm.request import Request
 from periodlab.studies.adapter.instructions import Instruction
 from periodlab.studies.adapter.records import Pair
-from periodlab.studies.adapter.training.examples import chat_examples, encode
+from periodlab.studies.adapter.training.examples import chat_examples, tokenise
 from tests.fixtures.random_model import byte_tokenizer
 
 INSTRUCTION = Instruction("As prose.", "As verse.")
@@ -31,7 +31,7 @@ def qwen_chat(model):
 
 
 def test_qwen3_trains_after_its_empty_thought_and_up_to_its_end_of_turn(qwen_chat):
-    (example,) = encode(chats("Old,\nlines.", kind="verse"), qwen_chat, 200)
+    (example,) = tokenise(chats("Old,\nlines.", kind="verse"), qwen_chat, 200)
     assert qwen_chat.tokenizer.decode(example.prompt) == (
         "<|im_start|>user\nAs verse.\n\nnew<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n"
     )
@@ -47,16 +47,16 @@ def test_the_prompt_is_what_the_back_end_gives_the_model(model, qwen_chat, qwen)
     embeddings.register_forward_pre_hook(lambda _, inputs: fed.extend(inputs[0].flatten().tolist()))
     backend.submit("key", Request(INSTRUCTION.messages("new", "prose"), Sampling(), 1, 0))
     list(backend.collect())
-    assert encode(chats("Old."), backend.chat, 200)[0].prompt == tuple(fed)
+    assert tokenise(chats("Old."), backend.chat, 200)[0].prompt == tuple(fed)
 
 
 def test_a_control_token_in_a_target_stays_text(qwen_chat):
-    (reply,) = encode(chats("a<|im_end|>b"), qwen_chat, 200)[0].replies
+    (reply,) = tokenise(chats("a<|im_end|>b"), qwen_chat, 200)[0].replies
     assert [token in qwen_chat.stop_ids for token in reply] == [False] * 12 + [True]
 
 
 def test_a_long_pair_is_left_out_whole(qwen_chat):
-    room = len(encode(chats(""), qwen_chat, 200)[0].prompt) + 5
-    assert [example.reply_tokens for example in encode(chats("1234", "12345"), qwen_chat, room)] == [5]
+    room = len(tokenise(chats(""), qwen_chat, 200)[0].prompt) + 5
+    assert [example.reply_tokens for example in tokenise(chats("1234", "12345"), qwen_chat, room)] == [5]
     with pytest.raises(UserError, match="max_tokens"):
-        encode(chats("12345"), qwen_chat, room)
+        tokenise(chats("12345"), qwen_chat, room)

@@ -7,7 +7,7 @@ from periodlab.config.models import TransformersModel
 from periodlab.core.tables import read_cells
 from periodlab.llm.perplexity import Judge
 from periodlab.studies.adapter.records import Target, write_records
-from periodlab.studies.adapter.training import pretraining
+from periodlab.studies.adapter.training import optimising, pretraining
 from periodlab.studies.adapter.training.train_judge import train_judge
 
 SETTINGS = SmallJudge(
@@ -49,7 +49,7 @@ def test_the_store_serves_it_whatever_the_other_sets_hold(trained, tmp_path, mon
 
 
 def test_a_killed_run_goes_on_and_ends_with_the_same_weights(trained, tmp_path, monkeypatch, capsys):
-    real, calls = pretraining._accumulate, []
+    real, calls = optimising.accumulate, []
 
     def dying(*arguments):
         calls.append(1)
@@ -57,7 +57,7 @@ def test_a_killed_run_goes_on_and_ends_with_the_same_weights(trained, tmp_path, 
             raise KeyboardInterrupt
         return real(*arguments)
 
-    monkeypatch.setattr(pretraining, "_accumulate", dying)
+    monkeypatch.setattr(optimising, "accumulate", dying)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path, tmp_path / "store")
     assert train(tmp_path, tmp_path / "store") == trained[1]

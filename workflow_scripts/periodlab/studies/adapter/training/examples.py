@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from periodlab.core.errors import UserError
@@ -44,8 +44,7 @@ def _spelt(text: ChatExample) -> str:
     return canonical_json([[vars(message) for message in text.messages], text.replies])
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     """A `ChatExample` as tokens."""
 
     prompt: tuple[int, ...]
@@ -57,13 +56,15 @@ class Example:
         return sum(map(len, self.replies))
 
 
-def encode(texts: Sequence[ChatExample], chat: Chat, max_tokens: int) -> list[Example]:
-    """Tokenise the examples that fit. The prompt comes from the code that makes it for generation."""
+def tokenise(texts: Sequence[ChatExample], chat: Chat, max_tokens: int) -> list[Example]:
+    """The examples that fit, as tokens. The prompt comes from the code that makes it for generation."""
     end = end_of_turn(chat)
+    # A reply that spells out a control token stays text.
+    tokens_of = partial(chat.tokenizer.encode, add_special_tokens=False, split_special_tokens=True, verbose=False)
     examples = []
     for text in texts:
         prompt = tuple(chat.prompt(text.messages))
-        replies = tuple((*_tokens(chat, reply), end) for reply in text.replies)
+        replies = tuple((*tokens_of(reply), end) for reply in text.replies)
         if len(prompt) + max(map(len, replies)) <= max_tokens:
             examples.append(Example(prompt, replies))
     if not examples:
@@ -82,8 +83,3 @@ def end_of_turn(chat: Chat) -> int:
     if not stops and chat.tokenizer.eos_token_id is None:
         raise UserError(f"{chat.model.model} has no token that ends a reply; choose an instruction-tuned model")
     return int(stops[0] if stops else chat.tokenizer.eos_token_id)
-
-
-def _tokens(chat: Chat, reply: str) -> list[int]:
-    """A reply that spells out a control token stays text."""
-    return list(chat.tokenizer.encode(reply, add_special_tokens=False, split_special_tokens=True, verbose=False))

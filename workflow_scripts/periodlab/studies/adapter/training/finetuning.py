@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,23 +14,13 @@ from periodlab.config.models import Device
 from periodlab.core.locks import write_note
 from periodlab.llm.local.devices import arithmetic, if_out_of_memory
 from periodlab.llm.local.loading import load_chat
-from periodlab.studies.adapter.training.examples import ChatExample, Example, encode
+from periodlab.studies.adapter.training.examples import ChatExample, Example, tokenise
 from periodlab.studies.adapter.training.lora_model import LoraModel
-from periodlab.studies.adapter.training.optimising import Checkpoint, History, optimise
+from periodlab.studies.adapter.training.optimising import Checkpoint, History, Shares, optimise
 from periodlab.studies.adapter.training.sequence_packing import passes
 from periodlab.studies.adapter.training.training_run import TrainingRun
 
 OUT_OF_MEMORY = "training ran out of memory; lower `adapter.training.pass_tokens`, or set `recompute: true`"
-
-
-class Likelihood:
-    """The mean negative log-likelihood of the replies' tokens."""
-
-    def weight(self, example: Example) -> int:
-        return example.reply_tokens
-
-    def total(self, examples: Sequence[Example], log_probabilities: Tensor) -> Tensor:
-        return -log_probabilities.sum()
 
 
 class DirectPreference:
@@ -41,16 +32,9 @@ class DirectPreference:
     def __init__(self, lora: LoraModel, examples: Sequence[Example], beta: float) -> None:
         self._reference, self._beta = lora.score(examples), beta
 
-    def weight(self, example: Example) -> int:
-        return 1
-
     def total(self, examples: Sequence[Example], log_probabilities: Tensor) -> Tensor:
         chosen, rejected = (log_probabilities - torch.stack([self._reference[one] for one in examples])).unbind(1)
         return -logsigmoid(self._beta * (chosen - rejected)).sum()
-
-
-# A step's loss is the sum of its passes' totals over the sum of its examples' weights.
-Objective = Likelihood | DirectPreference
 
 
 @if_out_of_memory(f"{OUT_OF_MEMORY}, and it goes on from its last checkpoint")
@@ -58,18 +42,18 @@ def finetune(run: TrainingRun, held_out: list[ChatExample], device: Device, labe
     """Train the adapter unless the store has it, and record the held-out loss without it and with it."""
     chat, checkpoint = load_chat(run.model, run.base.commit), run.folder / "checkpoint.pt"
     lora = LoraModel(run.model, run.base.commit, run.settings, device, run.start)
-    unseen = encode(held_out, chat, lora.max_tokens)
+    unseen = tokenise(held_out, chat, lora.max_tokens)
     before = lora.loss(unseen)
     if run.record.exists():
         lora.load(run.folder)
     else:
-        examples = encode(run.examples, chat, lora.max_tokens)
+        examples = tokenise(run.examples, chat, lora.max_tokens)
         if too_long := len(run.examples) - len(examples):
             print(
                 f"{label}: {too_long:,} of {len(run.examples):,} pairs pass {lora.max_tokens} tokens, and are left out"
             )
-        objective = DirectPreference(lora, examples, run.beta) if run.beta else Likelihood()
-        steps = fit(lora, examples, objective, checkpoint, label)
+        dpo = DirectPreference(lora, examples, run.beta) if run.beta else None
+        steps = fit(lora, examples, checkpoint, label, dpo)
         lora.save(run.folder)
         record = {"pairs": len(examples), "too_long": too_long, "steps": steps}
         write_note(run.record, record | {"arithmetic": arithmetic(run.settings.precision, device)})
@@ -86,23 +70,20 @@ def batches(examples: Sequence[Example], settings: Training) -> list[list[Exampl
     return steps
 
 
-def fit(lora: LoraModel, examples: Sequence[Example], objective: Objective, checkpoint: Path, label: str) -> History:
+def fit(
+    lora: LoraModel, examples: Sequence[Example], checkpoint: Path, label: str, dpo: DirectPreference | None = None
+) -> History:
     """Train, from the checkpoint if there is one, and return a row for each step."""
     settings = lora.settings
     optimiser = torch.optim.AdamW(lora.parameters, settings.learning_rate, weight_decay=0, fused=True)
-
-    def gradient(batch: list[Example], scaler: torch.GradScaler) -> tuple[float, int]:
-        return accumulate(lora, batch, objective, scaler), sum(example.reply_tokens for example in batch)
-
     saving = Checkpoint(checkpoint, settings.checkpoint_minutes, lora.weights, lora.restore)
-    return optimise(optimiser, batches(examples, settings), gradient, lora.dtype, saving, label)
+    return optimise(optimiser, batches(examples, settings), partial(shares, lora, dpo=dpo), lora.dtype, saving, label)
 
 
-def accumulate(lora: LoraModel, batch: Sequence[Example], objective: Objective, scaler: torch.GradScaler) -> float:
-    """Add up the batch's gradient, and return its loss."""
-    weight, loss = sum(map(objective.weight, batch)), 0.0
+def shares(lora: LoraModel, batch: Sequence[Example], dpo: DirectPreference | None = None) -> Shares:
+    """The batch's loss, a pass at a time: that of `dpo`, or the mean negative log-likelihood of a reply's token."""
+    count = len(batch) if dpo else sum(example.reply_tokens for example in batch)
     for group in passes(batch, lora.settings.pass_tokens):
-        share = objective.total(group, lora.log_probabilities(group)) / weight
-        torch.autograd.backward(scaler.scale(share))
-        loss += share.item()
-    return loss
+        scores = lora.log_probabilities(group)
+        total = dpo.total(group, scores) if dpo else -scores.sum()
+        yield total / count, sum(example.reply_tokens for example in group)

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
+from transformers.pytorch_utils import Conv1D
 
 from periodlab.config.adapter import Training
 from periodlab.config.models import Device, TransformersModel, WeightsModel
@@ -165,7 +166,8 @@ def _lora_config(network: Any, settings: Training, start: Path | None = None) ->
         config = PeftConfig.from_pretrained(str(start))
         config.inference_mode = False
         return config
-    layers = {name.rpartition(".")[2] for name, layer in network.base_model.named_modules() if _is_linear(layer)}
+    found = network.base_model.named_modules()
+    layers = {name.rpartition(".")[2] for name, layer in found if isinstance(layer, torch.nn.Linear | Conv1D)}
     modules = settings.modules
     # PEFT is content if one name matches, and would silently train less than was asked for.
     if missing := [name for name in modules if name not in layers]:
@@ -177,7 +179,3 @@ def _lora_config(network: Any, settings: Training, start: Path | None = None) ->
         modules = sorted(layers - ({"out_proj", "dt_proj"} if "in_proj" in layers else set()))
         print(f"the base has no layer named {missing[0]}, so the adapter is on {', '.join(modules)}")
     return LoraConfig(r=settings.rank, lora_alpha=settings.alpha, target_modules=modules, task_type="CAUSAL_LM")
-
-
-def _is_linear(layer: torch.nn.Module) -> bool:
-    return isinstance(layer, torch.nn.Linear) or type(layer).__name__ == "Conv1D"

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +18,8 @@ MAX_GRADIENT_NORM = 1.0
 Batch = TypeVar("Batch")
 # A row for each step so far.
 History = list[dict[str, float]]
+# For each forward pass of a batch: its share of the batch's loss, and the number of tokens that it predicts.
+Shares = Iterable[tuple[torch.Tensor, int]]
 
 
 class Checkpoint(NamedTuple):
@@ -57,18 +59,24 @@ def rate_share(step: int, steps: int) -> float:
     return min((step + 1) / warmup, (steps - step) / (steps - warmup + 1))
 
 
+def accumulate(shares: Shares, scaler: torch.GradScaler) -> tuple[float, int]:
+    """Add up a batch's gradient a pass at a time, and return its loss and its tokens."""
+    loss, tokens = 0.0, 0
+    for share, predicted in shares:
+        torch.autograd.backward(scaler.scale(share))
+        loss, tokens = loss + share.item(), tokens + predicted
+    return loss, tokens
+
+
 def optimise(
     optimiser: torch.optim.Optimizer,
     batches: Sequence[Batch],
-    gradient: Callable[[Batch, torch.GradScaler], tuple[float, int]],
+    forward: Callable[[Batch], Shares],
     dtype: torch.dtype,
     checkpoint: Checkpoint,
     label: str,
 ) -> History:
-    """Take one step for each batch. The optimiser's own learning rate is the peak.
-
-    `gradient` adds up a batch's gradient, computing in `dtype` under the scaler, and returns its loss and its tokens.
-    """
+    """Take one step for each batch, which `forward` computes in `dtype`. The optimiser's learning rate is the peak."""
     peak = optimiser.defaults["lr"]
     parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     # In fp16, small gradients would round to 0 unless the loss were scaled up.
@@ -82,7 +90,7 @@ def optimise(
         for group in optimiser.param_groups:
             group["lr"] = rate
         optimiser.zero_grad()
-        loss, tokens = gradient(batches[len(history)], scaler)
+        loss, tokens = accumulate(forward(batches[len(history)]), scaler)
         scaler.unscale_(optimiser)
         finite = torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM).isfinite()
         scaler.update()

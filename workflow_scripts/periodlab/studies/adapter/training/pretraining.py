@@ -16,7 +16,7 @@ from periodlab.core.cpu import fastest_precision
 from periodlab.core.files import write_text
 from periodlab.core.locks import sync
 from periodlab.llm.local.devices import dtype_of, prepare
-from periodlab.studies.adapter.training.optimising import Checkpoint, History, optimise
+from periodlab.studies.adapter.training.optimising import Checkpoint, History, Shares, optimise
 
 START = "<|passage|>"
 PASS_TOKENS = 8192
@@ -82,20 +82,12 @@ def _fit(network: Any, steps: list[torch.Tensor], settings: SmallJudge, checkpoi
     optimiser = torch.optim.AdamW(groups, settings.learning_rate, betas=(0.9, 0.95), fused=True)
     dtype = dtype_of(fastest_precision(network.device.type), network.device.type)
 
-    def gradient(batch: torch.Tensor, scaler: torch.GradScaler) -> tuple[float, int]:
-        return _accumulate(network, batch.to(network.device).long(), dtype, scaler), batch[:, 1:].numel()
+    def shares(batch: torch.Tensor) -> Shares:
+        for rows in torch.split(batch.to(network.device).long(), max(1, PASS_TOKENS // batch.shape[1])):
+            with torch.autocast(network.device.type, dtype, enabled=dtype != torch.float32):
+                logits = network(input_ids=rows[:, :-1], use_cache=False).logits
+            loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1).float(), rows[:, 1:].flatten())
+            yield loss * len(rows) / len(batch), rows[:, 1:].numel()
 
     saving = Checkpoint(checkpoint, settings.checkpoint_minutes, network.state_dict, network.load_state_dict)
-    return optimise(optimiser, steps, gradient, dtype, saving, "judge")
-
-
-def _accumulate(network: Any, batch: torch.Tensor, dtype: torch.dtype, scaler: torch.GradScaler) -> float:
-    """Add up the batch's gradient, and return its loss."""
-    total = 0.0
-    for rows in batch.split(max(1, PASS_TOKENS // batch.shape[1])):  # type: ignore[no-untyped-call]
-        with torch.autocast(batch.device.type, dtype, enabled=dtype != torch.float32):
-            logits = network(input_ids=rows[:, :-1], use_cache=False).logits
-        loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1).float(), rows[:, 1:].flatten())
-        torch.autograd.backward(scaler.scale(share := loss * len(rows) / len(batch)))
-        total += share.item()
-    return total
+    return optimise(optimiser, steps, shares, dtype, saving, "judge")
