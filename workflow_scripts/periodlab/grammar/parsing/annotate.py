@@ -9,7 +9,7 @@ from thinc.api import NumpyOps, set_current_ops
 
 from periodlab.core.errors import UserError
 from periodlab.grammar.method import SPACY_MODEL, SPACY_MODEL_VERSION
-from periodlab.grammar.parsing.token_encoder import Encoder
+from periodlab.grammar.parsing.tok2vec import Tok2Vec
 from periodlab.grammar.parsing.tokens import PartsOfSpeech, Tokens, hashes
 
 # The parser steps through a batch together. Few enough tokens for the processor's cache are fastest.
@@ -26,7 +26,7 @@ class Annotator:
         pipes: dict[str, Any] = dict(nlp.pipeline)
         self._tokenizer = cast(Any, nlp.tokenizer)
         self._tokenizer.max_cache_size = 200_000
-        self._encoder = Encoder(pipes["tok2vec"].model)
+        self._tok2vec = Tok2Vec(pipes["tok2vec"].model)
         self._tag_scores = pipes["tagger"].model.get_ref("output_layer")
         self._tags = hashes(pipes["tagger"].labels)
         self._parser = pipes["parser"]
@@ -36,7 +36,7 @@ class Annotator:
         docs = [self._tokenizer(passage) for passage in passages]
         lengths = np.array([len(doc) for doc in docs])
         ends = np.cumsum(lengths)
-        vectors = self._encoder(np.concatenate([doc.to_array(self._encoder.attributes) for doc in docs]), lengths)
+        vectors = self._tok2vec(np.concatenate([doc.to_array(self._tok2vec.attributes) for doc in docs]), lengths)
         for doc, tensor in zip(docs, np.split(vectors, ends[:-1]), strict=True):
             doc.tensor = tensor
 

@@ -1,4 +1,4 @@
-"""The forward pass of spaCy's token encoder, arranged for speed: the same weights and the same arithmetic."""
+"""The forward pass of spaCy's `tok2vec`, arranged for speed: the same weights and the same arithmetic."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -43,8 +43,8 @@ class _WindowLayer:
         return best
 
 
-class Encoder:
-    """Stands in for a `Tok2Vec` of `MultiHashEmbed` and `MaxoutWindowEncoder`.
+class Tok2Vec:
+    """Gives each token the vector that the tagger and parser read, as `MultiHashEmbed` and `MaxoutWindowEncoder` do.
 
     A token's embedding does not depend on its neighbours, so each distinct token is embedded once.
     """
