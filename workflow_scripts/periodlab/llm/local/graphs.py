@@ -2,8 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 
 import torch
 from torch import Tensor
@@ -16,24 +15,18 @@ Forward = Callable[[Tensor], Tensor]
 STEPS_BEFORE_RECORDING = 4
 
 
-@contextmanager
-def _no_waiting() -> Iterator[None]:
-    """Raise if the host reads a GPU value. That would break a recording, which is harder to recover from."""
-    with warnings.catch_warnings(action="ignore"):
-        torch.cuda.set_sync_debug_mode("error")
-    try:
-        yield
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-
-
 def record(forward: Forward, example: Tensor) -> Forward:
     inputs, graph, stream = example.clone(), torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
     # Libraries set up their workspaces at the first call on a stream, which must not happen while recording.
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
-        with _no_waiting():
+        # Raise if the host reads a GPU value. That would break a recording, which is harder to recover from.
+        with warnings.catch_warnings(action="ignore"):
+            torch.cuda.set_sync_debug_mode("error")
+        try:
             forward(inputs)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
         with torch.cuda.graph(graph, stream=stream):
             output = forward(inputs)
     torch.cuda.current_stream().wait_stream(stream)

@@ -1,4 +1,4 @@
-"""The job that embeds one shard of a manifest, and keeps each text's vectors in the store under its content."""
+"""The job that embeds one shard of a manifest. A text's vector is the mean of its chunks', and is kept in the store."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from periodlab.config.models import Device
 from periodlab.config.simulation import Embedding
-from periodlab.core.array_cache import load_arrays, save_arrays
+from periodlab.core.array_cache import Arrays, load_arrays, save_arrays
 from periodlab.core.cpu import fastest_precision
 from periodlab.core.files import digest, file_digest, stable_number
 from periodlab.core.job import run_job
@@ -20,7 +23,6 @@ from periodlab.core.progress import Progress
 from periodlab.corpus.manifest import read_manifest
 from periodlab.llm.prompt_files import read_instruction
 from periodlab.llm.weights import MODEL_FILES, MODULE_FILES, Weights, find_weights, local_folder
-from periodlab.studies.simulation.embed.pooling import Entry, embed_documents, lacks
 from periodlab.studies.simulation.embed.prose import read_prose
 from periodlab.studies.simulation.embed.vectors import write_vectors
 
@@ -32,6 +34,9 @@ FORMAT_VERSION = 1
 # Texts are embedded and stored in waves of about this many tokens, which is the most that a killed job loses.
 WAVE_TOKENS = {"cpu": 100_000, "cuda": 500_000}
 
+Span = tuple[int, int]
+# `tokens`, `whole`, `first_N` and `after_N`; and `spans` and `chunks`, so that a new N costs only one more chunk.
+Entry = Arrays
 Wave = dict[Path, tuple["Tokens", Entry]]
 
 
@@ -63,7 +68,7 @@ class EmbeddingStore:
                 progress.advance(len(entries) - progress.done - len(wave))
                 coming = reader.submit(next, waves, None)
                 logging.getLogger(__name__).info("embedding %d texts", len(wave))
-                for path, entry in zip(wave, embed_documents(self.embedder, [*wave.values()], lengths), strict=True):
+                for path, entry in zip(wave, _completed(self.embedder, [*wave.values()], lengths), strict=True):
                     save_arrays(path, entry)
         return entries
 
@@ -73,7 +78,7 @@ class EmbeddingStore:
         tokens = 0
         for prose in texts:
             entries.append(path := self.folder / f"{hashlib.sha256(prose.encode()).hexdigest()}.npz")
-            if path not in seen and lacks(entry := load_arrays(path), lengths):
+            if path not in seen and _lacks(entry := load_arrays(path), lengths):
                 wave[path] = (self.embedder.tokenise(prose), entry)
                 tokens += len(wave[path][0].ids)
             seen.add(path)
@@ -81,6 +86,57 @@ class EmbeddingStore:
                 yield wave
                 wave, tokens = {}, 0
         yield wave
+
+
+def _lacks(entry: Entry, lengths: Sequence[int]) -> bool:
+    return not entry or any(entry["tokens"] >= length and f"first_{length}" not in entry for length in lengths)
+
+
+def _chunks_of(tokens: Tokens, chunk_tokens: int, lengths: Sequence[int]) -> dict[str, list[Span]]:
+    """The chunks of the whole text, of each opening, and of the rest, which only a text of twice that length has."""
+    total = len(tokens.ids)
+    whole = tokens.spans(0, total, chunk_tokens)
+    found = {"whole": whole}
+    for length in lengths:
+        if total >= length:
+            end = tokens.cut(0, length)
+            found[f"first_{length}"] = tokens.spans(0, end, chunk_tokens)
+            if total >= 2 * length:
+                later = [span for span in whole if span[0] >= end]
+                long_enough = later and total - later[0][0] >= length // 2
+                found[f"after_{length}"] = later if long_enough else tokens.spans(end, total, chunk_tokens)
+    return found
+
+
+def _completed(embedder: Embedder, texts: Sequence[tuple[Tokens, Entry]], lengths: Sequence[int]) -> list[Entry]:
+    """Complete each text's entry, embedding only the chunks that it lacks, with all texts' chunks batched together."""
+    wanted = [_chunks_of(tokens, embedder.chunk_tokens, lengths) for tokens, _ in texts]
+    known = [
+        dict(zip(map(tuple, entry["spans"].tolist()), entry["chunks"], strict=True)) if entry else {}
+        for _, entry in texts
+    ]
+    missing = [
+        (index, span)
+        for index, named in enumerate(wanted)
+        for span in dict.fromkeys(span for spans in named.values() for span in spans)
+        if span not in known[index]
+    ]
+    if missing:
+        vectors = embedder.embed([texts[index][0].ids[start:end] for index, (start, end) in missing])
+        for (index, span), vector in zip(missing, vectors, strict=True):
+            known[index][span] = vector
+    return [
+        entry
+        | {name: _mean(spans, chunks) for name, spans in named.items()}
+        | {"tokens": np.array(len(tokens.ids)), "spans": np.array(list(chunks)), "chunks": np.array([*chunks.values()])}
+        for (tokens, entry), named, chunks in zip(texts, wanted, known, strict=True)
+    ]
+
+
+def _mean(spans: list[Span], chunks: dict[Any, NDArray[np.float32]]) -> NDArray[np.float32]:
+    """Weighted by length, then scaled to length 1."""
+    total = np.array([end - start for start, end in spans], float) @ np.array([chunks[span] for span in spans])
+    return np.asarray(total / np.linalg.norm(total), np.float32)
 
 
 def _identity(weights: Weights) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
 from periodlab.config.models import Device
-from periodlab.core.cpu import has_amx, has_bf16
+from periodlab.core.cpu import has_bf16
 from periodlab.core.errors import UserError
 from periodlab.llm.local.devices import dtype_of, if_out_of_memory, prepare
 
@@ -77,7 +77,8 @@ class Embedder:
         positions = getattr(config, "max_position_embeddings", None)
         window = min(limit for limit in (self.model.max_seq_length, positions) if limit)
         # Without AMX, torch's fused attention multiplies in fp32, and leaves the processor's bf16 unused.
-        if (device, precision) == ("cpu", "bf16") and has_bf16() and not has_amx() and window <= PLAIN_ATTENTION_TOKENS:
+        wastes_bf16 = has_bf16() and not torch.cpu.get_capabilities().get("amx_bf16")
+        if (device, precision) == ("cpu", "bf16") and wastes_bf16 and window <= PLAIN_ATTENTION_TOKENS:
             transformer.auto_model.set_attn_implementation("eager")
         room = window - len(self._before) - len(self._after)
         if room < (chunk_tokens or MIN_CHUNK_TOKENS):

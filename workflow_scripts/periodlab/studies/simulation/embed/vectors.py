@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from periodlab.core.files import atomic
-from periodlab.studies.simulation.embed.pooling import Entry
+from periodlab.core.array_cache import Arrays, save_arrays
 
 
 @dataclass(frozen=True)
@@ -20,18 +18,15 @@ class Vectors:
     present: NDArray[np.bool_]
 
 
-def write_vectors(path: Path, ids: Sequence[str], entries: Iterable[Entry], lengths: Sequence[int]) -> None:
+def write_vectors(path: Path, ids: Sequence[str], entries: Iterable[Arrays], lengths: Sequence[int]) -> None:
     names = ["tokens", "whole", *(f"{side}_{length}" for length in lengths for side in ("first", "after"))]
-    found: dict[str, dict[str, NDArray[Any]]] = {name: {} for name in names}
+    found: dict[str, Arrays] = {name: {} for name in names}
     for text, entry in zip(ids, entries, strict=True):
         for name in found.keys() & entry.keys():
             found[name][text] = entry[name]
     arrays = {f"{name}_ids": np.array(list(rows), str) for name, rows in found.items()}
-    with atomic(path) as scratch:
-        # Each part's rows are let go as they are stacked, so that they are never all held twice.
-        np.savez(
-            scratch, allow_pickle=False, **arrays, **{name: np.array([*found.pop(name).values()]) for name in names}
-        )
+    # Each part's rows are let go as they are stacked, so that they are never all held twice.
+    save_arrays(path, arrays | {name: np.array([*found.pop(name).values()]) for name in names})
 
 
 def read_vectors(shards: Sequence[Path], ids: Sequence[str], part: str) -> Vectors:
