@@ -1,50 +1,69 @@
-"""One look for every figure: fit for print, and safe for colour-blind readers."""
+"""One look for every figure, fit for print and safe for colour-blind readers, and the parts that figures share."""
 
-import json
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-from periodlab.core.files import atomic
-from periodlab.core.job import Files
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY, LIGHT = "#666666", "#BBBBBB"
 PAGE_WIDTH = 7.0
+# The positions of the mean modern and the mean period author.
+ANCHORS = (0, 1)
 
-mpl.rcParams.update(
-    {
-        "font.size": 9,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "legend.frameon": False,
-        "pdf.fonttype": 42,
-        # Users' names are text, even with dollar signs in them.
-        "text.parse_math": False,
-    }
-)
+mpl.rc("axes", titlesize=9)
+mpl.rc("figure", titlesize=9, labelsize=9)
+mpl.rc("axes.spines", top=False, right=False)
+# Users' names are text, even with dollar signs in them.
+mpl.rcParams.update({"font.size": 9, "legend.frameon": False, "pdf.fonttype": 42, "text.parse_math": False})
 
 
-def new_figure(height: float) -> Figure:
-    return Figure(figsize=(PAGE_WIDTH, height), layout="constrained")
+def new_figure(height: float, down: int = 1, across: int = 1, **options: Any) -> tuple[Figure, list[Axes]]:
+    """A figure as wide as the page, and its panels in reading order. `options` are those of matplotlib's `subplots`."""
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="constrained")
+    return figure, list(figure.subplots(down, across, squeeze=False, **options).flat) if down else []
 
 
-def not_applicable(reason: str) -> Figure:
-    """Stands in for a figure that the data cannot support."""
-    figure = new_figure(1.0)
-    figure.set_label(reason)
-    figure.text(0.5, 0.5, f"Not applicable: {reason}", ha="center", va="center", color=GREY, wrap=True)
-    return figure
+def series_look(index: int) -> dict[str, Any]:
+    """A colour and a marker, such that a colour that comes again has another shape."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]}
 
 
-def save(figure: Figure, figures: Files, name: str) -> None:
-    """Write the PNG and the PDF of this name, without dates, so that the same tables give the same bytes."""
-    # The report gives a stand-in's reason as text.
-    png = {"dpi": 300, "metadata": {"Not applicable": json.dumps(figure.get_label())}}
-    options: dict[str, dict[str, Any]] = {".png": png, ".pdf": {"metadata": {"CreationDate": None}}}
-    for path in figures.all_named(name):
-        with atomic(path) as scratch:
-            figure.savefig(scratch, **options[path.suffix])
+def lane(name: object, names: Sequence[object], width: float = 0.8) -> float:
+    """How far from the middle of a row to put one of several series that share it."""
+    return width * ((names.index(name) + 0.5) / len(names) - 0.5)
+
+
+def plot_estimates(axes: Axes, rows: pd.DataFrame, column: str, y: Any, **look: Any) -> None:
+    """A mark at each row's `column`, on a line for its interval: `low` to `high`, or `column_low` to `column_high`."""
+    low, high = (rows[f"{column}_{end}" if f"{column}_{end}" in rows else end] for end in ("low", "high"))
+    axes.hlines(y, low, high, color=look["color"], lw=1.1)
+    axes.plot(rows[column], y, ls="", marker=look.pop("marker", "o"), ms=look.pop("ms", 4.5), **look)
+
+
+def plot_guides(axes: Axes, x: Sequence[float] = (), y: Sequence[float] = ()) -> None:
+    """Faint lines across the panel, behind its data."""
+    for line, values in ((axes.axvline, x), (axes.axhline, y)):
+        for value in values:
+            line(value, color=LIGHT, lw=0.8, zorder=0)
+
+
+def label_rows(axes: Axes, names: Sequence[str], guides: Sequence[float] = (), notes: Sequence[str] = ()) -> None:
+    """Rows from the top down, every other one shaded, with upright `guides` and with `notes` in the right margin."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    for row in range(0, len(names), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="#F3F3F3", lw=0, zorder=-1)
+    plot_guides(axes, guides)
+    if notes:
+        side = axes.secondary_yaxis("right")
+        side.set_yticks(range(len(notes)), notes, fontsize=8)
+        side.tick_params(length=0)
+        side.spines["right"].set_visible(False)

@@ -1,19 +1,13 @@
-"""Figures of the adapter study."""
-
-from collections.abc import Callable
+"""The job that plots the adapter study: its systems, its judge, the depth of its rewrites and its training."""
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from periodlab.core.job import Files, run_job
-from periodlab.core.tables import read_table
-from periodlab.report.axes import label_rows, mark_anchors
-from periodlab.report.style import COLOURS, GREY, LIGHT, MARKERS, new_figure
+from periodlab.report.plotting import NotApplicable, Tables
+from periodlab.report.style import ANCHORS, COLOURS, GREY, MARKERS, label_rows, lane, new_figure, plot_estimates
 from periodlab.studies.adapter.evaluation.excerpts import MODERN, PERIOD, TARGETS
-from periodlab.studies.period.figures.finished_tables import NotApplicable, Tables
 
 _LOOKS = {
     PERIOD: ("Real period text", "black"),
@@ -36,29 +30,26 @@ _PANELS = {
 }
 
 
-def evaluation(tables: Tables) -> Figure:
+def plot_evaluation(tables: Tables) -> Figure:
     """A panel for each measure, and a row for each system."""
     rows = tables.read("evaluation")
     looks = [_LOOKS[system.removesuffix("_best")] for system in rows["system"]]
     best = rows["system"].str.endswith("_best")
     names = [f"{name}, best of {k:.0f}" if b else name for (name, _), k, b in zip(looks, rows["k"], best, strict=True)]
-    figure = new_figure(2 * (0.2 * len(rows) + 0.8))
-    for axes, (measure, title) in zip(figure.subplots(2, 4, sharey=True).flat, _PANELS.items(), strict=True):
+    figure, panels = new_figure(2 * (0.2 * len(rows) + 0.8), 2, 4, sharey=True)
+    for axes, (measure, title) in zip(panels, _PANELS.items(), strict=True):
         for y, (_, colour) in enumerate(looks):
-            _point(axes, rows.iloc[y], measure, y, colour, "D" if best[y] else "o")
-        label_rows(axes, names)
+            plot_estimates(axes, rows.iloc[[y]], measure, y, color=colour, marker="D" if best[y] else "o")
+        label_rows(axes, names, {"position": ANCHORS, "length_ratio": (1,)}.get(measure, ()))
         axes.set_title(title, fontsize=8)
         axes.xaxis.set_major_locator(MaxNLocator(3))
         if measure == "position":
-            mark_anchors(axes)
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 5]))
-        elif measure == "length_ratio":
-            axes.axvline(1, color=LIGHT, lw=0.8, zorder=0)
         elif measure in ("fact_failures", "unchanged", "copy_ratio"):
             axes.set(xlim=(-0.08, 1.08), xticks=[0, 0.5, 1])
             if measure != "copy_ratio":
                 axes.xaxis.set_major_formatter(PercentFormatter(1))
-        elif measure != "perplexity":
+        elif measure.endswith("_per_1k"):
             top = max(1.0, axes.get_xlim()[1])
             axes.set_xlim(-0.08 * top, top)
     inputs = rows.set_index("system")["passages"][MODERN]
@@ -67,19 +58,13 @@ def evaluation(tables: Tables) -> Figure:
     return figure
 
 
-def _point(axes: Axes, row: pd.Series, measure: str, y: float, colour: str, marker: str, label: str = "") -> None:
-    axes.plot([row[f"{measure}_low"], row[f"{measure}_high"]], [y, y], color=colour, lw=1.2)
-    axes.plot(row[measure], y, marker, color=colour, ms=4.5, label=label)
-
-
-def judge(tables: Tables) -> Figure:
+def plot_judge(tables: Tables) -> Figure:
     """The perplexities of held-out period paragraphs and of modern ones."""
-    passages, row = read_table(tables.files.named("passages")).dropna(subset="nll"), tables.read("judge").iloc[0]
+    passages, row = tables.read("passages").dropna(subset="nll"), tables.read("judge").iloc[0]
     sides = {name: passages[passages["system"] == name] for name in (PERIOD, MODERN)}
     values = {name: np.exp(side["nll"] / side["tokens"]) for name, side in sides.items()}
     bins = np.geomspace(min(map(min, values.values())), 1.001 * max(map(max, values.values())), 30)
-    figure = new_figure(2.6)
-    axes = figure.subplots()
+    figure, (axes,) = new_figure(2.6)
     for (name, own), colour in zip(values.items(), COLOURS, strict=False):
         label, shares = f"{_LOOKS[name][0]} ({len(own):,})", np.full(len(own), 1 / len(own))
         axes.hist(own, bins.tolist(), weights=shares, color=colour, alpha=0.55, label=label)
@@ -90,25 +75,24 @@ def judge(tables: Tables) -> Figure:
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     interval = f" (95% interval {row['auc_low']:.2f} to {row['auc_high']:.2f})" if np.isfinite(row["auc_low"]) else ""
-    axes.set_title(f"AUC {row['auc']:.2f}{interval}", loc="left", fontsize=9)
+    axes.set_title(f"AUC {row['auc']:.2f}{interval}", loc="left")
     axes.legend()
     return figure
 
 
-def depth(tables: Tables) -> Figure:
+def plot_depth(tables: Tables) -> Figure:
     """How far a single sample departs from its source: by the source's register, and with a heading."""
-    parts = {name: rows for name in ("register", "heading") if len(rows := _rows(tables, f"depth_by_{name}"))}
+    parts = {name: rows for name in ("register", "heading") if len(rows := tables.read(f"depth_by_{name}"))}
     if not parts:
         raise NotApplicable("there are no held-out pairs, and `headed` is 0")
     heights = [rows[name].nunique() * (0.12 + 0.08 * rows["system"].nunique()) for name, rows in parts.items()]
-    figure = new_figure(sum(heights) + 1.3)
-    panels = figure.subplots(len(parts), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+    figure, panels = new_figure(sum(heights) + 1.3, len(parts), sharex=True, height_ratios=heights)
     for axes, (name, rows) in zip(panels, parts.items(), strict=True):
-        forms, systems = sorted(set(rows[name])), list(dict.fromkeys(rows["system"]))
-        for _, row in rows.iterrows():
-            label, colour = _LOOKS[row["system"]]
-            y = forms.index(row[name]) + 0.8 * ((systems.index(row["system"]) + 0.5) / len(systems) - 0.5)
-            _point(axes, row, "depth", y, colour, MARKERS[list(_LOOKS).index(row["system"])], label)
+        forms, systems = sorted(set(rows[name])), list(rows["system"].unique())
+        for system in systems:
+            own, (label, colour) = rows[rows["system"] == system], _LOOKS[system]
+            y, marker = own[name].map(forms.index) + lane(system, systems), MARKERS[list(_LOOKS).index(system)]
+            plot_estimates(axes, own, "depth", y, color=colour, marker=marker, label=label)
         label_rows(axes, [f"heading {form}" if name == "heading" else form for form in forms])
     panels[-1].set(xlim=(-0.02, 1.02), xlabel="Transformation depth (0 is a copy), with 95% intervals")
     key = {label: line for axes in panels for line, label in zip(*axes.get_legend_handles_labels(), strict=True)}
@@ -116,33 +100,25 @@ def depth(tables: Tables) -> Figure:
     return figure
 
 
-def training(tables: Tables) -> Figure:
+def plot_training(tables: Tables) -> Figure:
     """A panel for each adapter: the loss at each step, and on held-out pairs before and after."""
-    if not len(rows := _rows(tables, "training")):
+    if (rows := tables.read("training")).empty:
         raise NotApplicable("no adapter was trained")
-    figure, adapters = new_figure(2.5), rows.groupby("adapter", sort=False)
-    for axes, (name, own) in zip(figure.subplots(1, len(adapters), squeeze=False)[0], adapters, strict=True):
+    figure, panels = new_figure(2.5, 1, rows["adapter"].nunique())
+    for axes, (name, own) in zip(panels, rows.groupby("adapter", sort=False), strict=True):
         steps, held_out = (own[own["split"] == split] for split in ("training", "held_out"))
         axes.plot(steps["step"], steps["loss"], color=COLOURS[0], lw=0.8, label="Training batch")
         axes.plot(held_out["step"], held_out["loss"], "s", color=COLOURS[1], ms=5, label="Held-out targets")
-        axes.set_xlabel("Step")
-        axes.set_title(str(name), fontsize=9)
+        axes.set(xlabel="Step", title=name)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    figure.axes[0].set_ylabel("Loss")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    panels[0].set_ylabel("Loss")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 
-def _rows(tables: Tables, name: str) -> pd.DataFrame:
-    return read_table(tables.files.named(name))
-
-
-FIGURES: tuple[Callable[[Tables], Figure], ...] = (evaluation, judge, depth, training)
-
-
 def plot(tables: Files, figures: Files) -> None:
-    """Write each of FIGURES under its function's name, as PNG and PDF."""
-    Tables(tables).plot(FIGURES, figures)
+    """Write the figures `evaluation`, `judge`, `depth` and `training`."""
+    Tables(tables).plot((plot_evaluation, plot_judge, plot_depth, plot_training), figures)
 
 
 if __name__ == "__main__":

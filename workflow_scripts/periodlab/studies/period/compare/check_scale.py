@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +13,7 @@ from periodlab.core.tables import write_table
 from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
 from periodlab.grammar.calibration.sides import measurable
 from periodlab.grammar.counts import Counts, read_counts
+from periodlab.stats.scale import rescale
 from periodlab.studies.period.compare.balance import balance_table
 from periodlab.studies.period.compare.drift import drift_tables
 from periodlab.studies.period.compare.feature_moves import population_features, text_features
@@ -22,23 +24,16 @@ from periodlab.studies.period.compare.sensitivity import author_bootstrap, c_swe
 def anchor_table(fitted: Fitted, scores: pd.DataFrame) -> pd.DataFrame:
     """The mean author of each side, out of fold and in sample."""
     scale, sides = fitted.scale, fitted.sides
-    rows = [
-        {"estimate": estimate, "side": side, "label": label, "margin": margin, "pas": pas}
-        for estimate, margins, column in (
-            ("out_of_fold", scale.anchors, "pas"),
-            ("in_sample", scale.anchors_in_sample, "pas_in_sample"),
-        )
-        for side, label, margin, pas in zip(
-            ("modern", "period"),
-            (scale.modern_label, scale.period_label),
-            margins,
-            sides.anchors(scores[column].to_numpy()[sides.rows]),
-            strict=True,
-        )
-    ]
-    table = pd.DataFrame(rows)
-    low, high = scale.anchors_in_sample
-    return table.assign(position_in_sample=(table["margin"] - low) / (high - low))
+    margins = np.concatenate([scale.anchors, scale.anchors_in_sample])
+    columns = {
+        "estimate": np.repeat(["out_of_fold", "in_sample"], 2),
+        "side": ["modern", "period"] * 2,
+        "label": [scale.modern_label, scale.period_label] * 2,
+        "margin": margins,
+        "pas": sides.anchors(scores[["pas", "pas_in_sample"]].to_numpy()[sides.rows].T).T.ravel(),
+        "position_in_sample": rescale(margins, scale.anchors_in_sample),
+    }
+    return pd.DataFrame(columns)
 
 
 def check_tables(
@@ -58,7 +53,7 @@ def check_tables(
     }
 
 
-def checks(
+def check_scale(
     counts: Path,
     calibration: Calibration,
     variants: list[Variant],
@@ -75,4 +70,4 @@ def checks(
 
 
 if __name__ == "__main__":
-    run_job(checks)
+    run_job(check_scale)

@@ -1,8 +1,7 @@
-"""The job that draws the simulation study's figures from its tables."""
+"""The job that plots the simulation study: similarities, contrasts, openings, the UMAP map and distinctive words."""
 
+import math
 import textwrap
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from periodlab.core.job import Files, run_job
-from periodlab.core.tables import read_table
-from periodlab.report.style import COLOURS, GREY, MARKERS, new_figure, not_applicable, save
-from periodlab.studies.simulation.figures.lexical_figure import lexical
-from periodlab.studies.simulation.figures.map_figure import genre_map
-
-Read = Callable[[str], pd.DataFrame]
+from periodlab.report.plotting import NotApplicable, Tables
+from periodlab.report.style import COLOURS, GREY, LIGHT, label_rows, lane, new_figure, plot_estimates, series_look
 
 MAX_ROWS = 40
 MAX_CELLS = 20
+MAX_GENRES = 14
+MAX_MAPS, MAPS_ACROSS = 21, 3
+MAX_WORD_PANELS = 3
+NAMED_WORDS = 12
 _MEASURES = {
     "within": "Difference in\nwithin-group similarity",
     "to human": "Difference in similarity\nto the human genre",
@@ -28,36 +27,33 @@ _MEASURES = {
 _QUESTIONS = ("source", "prompt", "event", "date", "period", "same biography", "unmasked", "same author")
 
 
-def similarity(read: Read) -> Figure:
+def plot_similarity(tables: Tables) -> Figure:
     """Each group's likeness to itself and to the human books of its genre, whole and at each matched length."""
-    groups, table = _main_groups(read), read("similarity")
+    groups, table = _main_groups(tables), tables.read("similarity")
     if groups.empty:
-        return not_applicable("no genre has two texts")
+        raise NotApplicable("no genre has two texts")
     own_genre = groups.set_index("group")["genre"].map(_human_names(groups))
     within = table[table["kind"] == "within"]
     across = table[(table["kind"] == "across") & (table["first"] == table["second"].map(own_genre))]
-    figure = new_figure(1.2 + 0.3 * len(groups))
-    panels = figure.subplots(1, 2, sharey=True)
-    lengths = list(dict.fromkeys(table["length"]))
+    figure, panels = new_figure(1.2 + 0.3 * len(groups), 1, 2, sharey=True)
+    rows, lengths = list(groups["group"]), list(table["length"].astype(str).unique())
     for axes, points in zip(panels, (within, across), strict=True):
-        _dots(axes, points.assign(row=points["second"], value=points["apart"]), groups["group"].tolist(), lengths)
+        _by_length(axes, points.assign(row=points["second"]), "apart", rows, lengths)
     panels[0].set_xlabel("Similarity within the group\n(higher is less varied)")
     panels[1].set_xlabel("Similarity to the human\nbooks of its genre")
-    _legend(figure)
-    return figure
+    return _label_panels(figure, rows)
 
 
-def genres(read: Read) -> Figure:
+def plot_genres(tables: Tables) -> Figure:
     """Each generated group against every human genre."""
-    groups, table = _main_groups(read), read("similarity")
+    groups, table = _main_groups(tables), tables.read("similarity")
     human, generated = _human_names(groups), groups[groups["level"] != "human genre"]
     if not human or generated.empty:
-        return not_applicable("it needs human genres and generated texts")
+        raise NotApplicable("it needs human genres and generated texts")
     across = table[(table["kind"] == "across") & (table["length"].astype(str) == "whole")]
     cells = across.pivot(index="second", columns="first", values="mean")
     values = cells.reindex(index=generated["group"], columns=list(human.values())).to_numpy(float)
-    figure = new_figure(1.6 + 0.27 * len(generated))
-    axes = figure.subplots()
+    figure, (axes,) = new_figure(1.6 + 0.27 * len(generated))
     axes.imshow(values, cmap="Blues", aspect="auto")
     for (row, column), value in np.ndenumerate(values):
         weight = "bold" if value == values[row].max() else "normal"
@@ -68,59 +64,51 @@ def genres(read: Read) -> Figure:
     axes.set_xticks(range(len(human)), list(human), rotation=30, ha="right")
     axes.set_yticks(range(len(generated)), [textwrap.fill(name, 44) for name in generated["group"]], size=8)
     axes.set_xlabel("Human genre")
-    figure.suptitle("Mean similarity. Bold: the nearest genre. Outlined: the genre asked for.", fontsize=9)
+    figure.suptitle("Mean similarity. Bold: the nearest genre. Outlined: the genre asked for.")
     return figure
 
 
-def contrasts(read: Read) -> Figure:
+def plot_contrasts(tables: Tables) -> Figure:
     """The differences that the design asks about, with their intervals."""
-    table, groups = read("contrasts"), _main_groups(read)
+    table, groups = tables.read("contrasts"), _main_groups(tables)
     names = (groups if groups["alone"].all() else groups[~groups["alone"]])["group"].tolist()
     table = table[table["first"].map(lambda first: first in names or first.rpartition(" (")[0] in names).astype(bool)]
     table = pd.concat([table[table["question"] == question] for question in _QUESTIONS]).dropna(subset="low")
     if table.empty:
-        return not_applicable("no two groups have three authors or biographies each")
+        raise NotApplicable("no two groups have three authors or biographies each")
     table["row"] = [_versus(first, second) for first, second in zip(table["first"], table["second"], strict=True)]
     # Where there are too many, each question keeps its first few.
     rows = table.drop_duplicates("row")
     shown = rows[rows.groupby("question").cumcount().rank(method="first") <= MAX_ROWS]["row"].tolist()
-    lengths = list(dict.fromkeys(read("similarity")["length"].astype(str)))
+    lengths = list(tables.read("similarity")["length"].astype(str).unique())
     measures = [measure for measure in _MEASURES if measure in set(table["measure"])]
-    figure = new_figure(1.3 + 0.36 * len(shown))
-    for axes, measure in zip(figure.subplots(1, len(measures), sharey=True, squeeze=False)[0], measures, strict=True):
-        points = table[table["measure"] == measure]
-        _dots(axes, points.assign(value=points["difference"]), shown, lengths)
-        axes.axvline(0, color=GREY, lw=0.8, zorder=0)
+    figure, panels = new_figure(1.3 + 0.36 * len(shown), 1, len(measures), sharey=True)
+    for axes, measure in zip(panels, measures, strict=True):
+        _by_length(axes, table[table["measure"] == measure], "difference", shown, lengths)
         axes.set_xlabel(_MEASURES[measure], size=8)
     if len(shown) < len(rows):
         figure.supxlabel(f"{len(shown)} of {len(rows)} comparisons; contrasts.csv has all", size=8, color=GREY)
-    _legend(figure)
-    return figure
+    return _label_panels(figure, shown, (0,))
 
 
-def openings(read: Read) -> Figure:
+def plot_openings(tables: Tables) -> Figure:
     """How like an opening is to its book, to the rest of it, and to other books."""
-    table = read("openings")
-    if table.empty:
-        return not_applicable("no human text is twice as long as an opening")
+    if (table := tables.read("openings")).empty:
+        raise NotApplicable("no human text is twice as long as an opening")
     names, sizes = list(dict.fromkeys(table["genre"])), table["tokens"].unique()
-    figure = new_figure(1.3 + 0.25 * len(names))
-    panels = figure.subplots(1, len(sizes), sharex=True, sharey=True, squeeze=False)[0]
+    figure, panels = new_figure(1.3 + 0.25 * len(names), 1, len(sizes), sharex=True, sharey=True)
     kinds = {"to_whole": "its whole book", "to_rest": "the rest of its book", "to_others": "other books of its genre"}
     for axes, size in zip(panels, sizes, strict=True):
         points = table[table["tokens"] == size]
         for index, (column, label) in enumerate(kinds.items()):
-            y = points["genre"].map(names.index)
-            axes.plot(points[column], y, ls="", ms=5, color=COLOURS[index], marker=MARKERS[index], label=label)
+            axes.plot(points[column], points["genre"].map(names.index), ls="", ms=5, label=label, **series_look(index))
         axes.set_xlabel(f"Similarity of the\nfirst {size:,} tokens")
-        _label_rows(axes, names)
-    _legend(figure)
-    return figure
+    return _label_panels(figure, names)
 
 
-def _main_groups(read: Read) -> pd.DataFrame:
+def _main_groups(tables: Tables) -> pd.DataFrame:
     """Each human genre, followed by the generated groups of that genre: its cells, or their pool if they are many."""
-    groups = read("groups").dropna(subset="genre")
+    groups = tables.read("groups").dropna(subset="genre")
     cells = groups[groups["level"] == "cell"]
     cell_count = groups["genre"].map(cells["genre"].value_counts()).fillna(0)
     pooled = (groups["level"] == "genre") & ((cell_count == 0) | (len(cells) > MAX_CELLS))
@@ -141,42 +129,96 @@ def _versus(first: str, second: str) -> str:
     return f"{first}\nagainst {second.removeprefix(stem).strip('( )') if stem else second}"
 
 
-def _dots(axes: Axes, points: pd.DataFrame, rows: list[str], lengths: list[str]) -> None:
+def _by_length(axes: Axes, points: pd.DataFrame, column: str, rows: list[str], lengths: list[str]) -> None:
+    """Each point on its `row`, with a lane and a look for each length of text."""
     for index, length in enumerate(lengths):
-        part = points[(points["length"].astype(str) == str(length)) & points["row"].isin(rows)]
-        y = part["row"].map(rows.index).astype(float) + 0.7 * ((index + 0.5) / len(lengths) - 0.5)
-        axes.hlines(y, part["low"], part["high"], lw=1, color=COLOURS[index % len(COLOURS)])
-        axes.plot(part["value"], y, ls="", ms=3.5, **_look(index, length))
-    _label_rows(axes, rows)
+        part = points[(points["length"].astype(str) == length) & points["row"].isin(rows)]
+        y = part["row"].map(rows.index).astype(float) + lane(length, lengths, 0.7)
+        label = "whole texts" if length == "whole" else f"first {int(length):,} tokens"
+        plot_estimates(axes, part, column, y, ms=3.5, label=label, **series_look(index))
 
 
-def _look(index: int, length: str) -> dict[str, Any]:
-    label = "whole texts" if length == "whole" else f"first {int(length):,} tokens"
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "label": label}
-
-
-def _label_rows(axes: Axes, rows: list[str]) -> None:
-    axes.set_yticks(range(len(rows)), ["\n".join(textwrap.fill(s, 60) for s in row.split("\n")) for row in rows])
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.tick_params(labelsize=7)
-    axes.locator_params(axis="x", nbins=4)
-    axes.grid(axis="y", color="#EEEEEE")
-    axes.set_axisbelow(True)
-
-
-def _legend(figure: Figure) -> None:
+def _label_panels(figure: Figure, rows: list[str], guides: tuple[float, ...] = ()) -> Figure:
+    """Name the rows that the panels share, and give the key to their series."""
+    for axes in figure.axes:
+        label_rows(axes, ["\n".join(textwrap.fill(line, 60) for line in row.split("\n")) for row in rows], guides)
+        axes.tick_params(labelsize=7)
+        axes.locator_params(axis="x", nbins=4)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return figure
+
+
+def plot_map(tables: Tables) -> Figure:
+    """The human genres; then a panel for each generated group that has a human genre, over those books."""
+    points, groups = tables.read("projection"), _main_groups(tables)
+    if points["x"].isna().all():
+        raise NotApplicable("there are too few human texts to map")
+    human, generated = (points[points["source"] == source] for source in ("human", "model"))
+    shown = groups[(groups["level"] != "human genre") & groups["genre"].isin(human["genre"])].head(MAX_MAPS)
+    lines, size = math.ceil(len(shown) / MAPS_ACROSS), min(16.0, max(2.0, 3000 / len(points)))
+    heights = [3.3, 1.9 * lines + 0.01]
+    figure, _ = new_figure(sum(heights), down=0)
+    grid = figure.add_gridspec(2, height_ratios=heights)
+    top, bottom = (figure.add_subfigure(grid[index]) for index in range(2))
+    overview = top.subplots()
+    for index, genre in enumerate(human["genre"].value_counts().index[:MAX_GENRES]):
+        books = human[human["genre"] == genre]
+        overview.scatter(books["x"], books["y"], size, lw=0, label=genre, **series_look(index))
+    overview.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=(30 / size) ** 0.5, fontsize=8)
+    overview.set_title("Human texts, to which UMAP was fitted")
+    for index, group in enumerate(shown.to_dict("records")):
+        axes = bottom.add_subplot(lines, MAPS_ACROSS, index + 1)
+        factors = {factor: group[factor] for factor in ("genre", "prompt", "model") if pd.notna(group[factor])}
+        own = generated[(generated[list(factors)] == pd.Series(factors)).all(axis=1)]
+        books = human[human["genre"] == group["genre"]]
+        axes.scatter(books["x"], books["y"], size, COLOURS[0], lw=0, label="human, same genre")
+        # The smaller set lies on top.
+        depth = 0.5 + (len(own) <= len(books))
+        axes.scatter(own["x"], own["y"], 1.5 * size, COLOURS[1], marker="^", lw=0, zorder=depth, label="generated")
+        axes.set_title(textwrap.fill(group["group"], 38), size=8)
+        if not index:
+            bottom.legend(loc="outside lower center", ncols=2, markerscale=(30 / size) ** 0.5)
+    # Every panel has the same frame and backdrop.
+    for axes in figure.axes:
+        axes.update_datalim(points[["x", "y"]].dropna().to_numpy())
+        axes.scatter(human["x"], human["y"], size if axes is overview else size / 2, "#CCCCCC", lw=0, zorder=0)
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color=LIGHT)
+    return figure
+
+
+def plot_lexical(tables: Tables) -> Figure:
+    """Fightin' Words for the largest generated groups. Words are named in the margin, where none can hide another."""
+    words, groups = tables.read("lexical"), _main_groups(tables).sort_values("texts", ascending=False, kind="stable")
+    if (shown := groups["group"][groups["group"].isin(words["group"])].head(MAX_WORD_PANELS)).empty:
+        raise NotApplicable("no generated group has human books of its genre, or no word reaches min_count")
+    figure, panels = new_figure(0.3 + 3.3 * len(shown), len(shown))
+    for axes, name in zip(panels, shown, strict=True):
+        table = words[words["group"] == name].assign(uses=lambda own: own["human_count"] + own["model_count"])
+        axes.scatter(table["uses"], table["z"], 5, LIGHT, lw=0, rasterized=True)
+        _name_words(axes, table[table["z"] > 0].head(NAMED_WORDS), "human", COLOURS[0], 0.98)
+        _name_words(axes, table[table["z"] < 0].tail(NAMED_WORDS), "model", COLOURS[1], 0.46)
+        reach = 1.08 * max(1, table["z"].abs().max())
+        axes.axhline(0, color=GREY, lw=0.8)
+        axes.set(xscale="log", ylim=(-reach, reach), xlabel="Uses on both sides", ylabel="← generated    z    human →")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.tick_params(which="minor", labelbottom=False)
+        axes.set_title(f"{name}, against human {table['genre'].iloc[0]}")
+    figure.suptitle("After each word: the share of that side's texts that use it", fontsize=8, color=GREY)
+    return figure
+
+
+def _name_words(axes: Axes, table: pd.DataFrame, side: str, colour: str, top: float) -> None:
+    axes.scatter(table["uses"], table["z"], 10, colour, lw=0)
+    line = {"arrowstyle": "-", "color": colour, "lw": 0.3, "alpha": 0.4, "relpos": (0, 0.5)}
+    for height, word in zip(np.linspace(top, top - 0.44, NAMED_WORDS), table.to_dict("records"), strict=False):
+        text, at = f"{word['word'][:20]}  {word[f'{side}_spread']:.0%}", (word["uses"], word["z"])
+        axes.annotate(text, at, (1.02, height), "data", "axes fraction", line, color=colour, size=7, va="center")
 
 
 def plot(tables: Files, figures: Files) -> None:
-    def read(name: str) -> pd.DataFrame:
-        return read_table(tables.named(name))
-
-    for figure in (similarity, genres, contrasts, openings):
-        save(figure(read), figures, figure.__name__)
-    shown = _main_groups(read)
-    save(genre_map(read("projection"), shown), figures, "map")
-    save(lexical(read("lexical"), shown), figures, "lexical")
+    """Write the figures `similarity`, `genres`, `contrasts`, `openings`, `map` and `lexical`."""
+    Tables(tables).plot((plot_similarity, plot_genres, plot_contrasts, plot_openings, plot_map, plot_lexical), figures)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,15 @@ import pytest
 
 from periodlab.config.calibration import Calibration, Variant
 from periodlab.config.inference import Inference
+from periodlab.core.job import Files
 from periodlab.core.tables import read_table
 from periodlab.grammar.counts import write_counts
-from periodlab.studies.period.compare.check_scale import checks
+from periodlab.report.plotting import NotApplicable
+from periodlab.studies.period.compare.check_scale import check_scale
 from periodlab.studies.period.compare.place import place
 from periodlab.studies.period.figures import plot_scale as scale_figures
-from periodlab.studies.period.figures.finished_tables import NotApplicable, Tables
+from periodlab.studies.period.figures.scored_tables import ScoredTables
+from tests.fixtures.jobs import figure_files, tables_of
 from tests.fixtures.synthetic import make_counts
 
 GROUPS = {"old": (30, 25, 1, 1801, 1900), "new": (30, 25, 0, 1990, 2020)}
@@ -22,14 +25,15 @@ LABELS = {"old": r"Costs $5 or $\oops", "plain": "_Unmarked"}
 def study(folder, workflows, **columns):
     counts = make_counts(GROUPS, dict.fromkeys(workflows, (2, True)), blocks=20)
     write_counts(folder / "counts.parquet", replace(counts, texts=counts.texts.assign(**columns)))
-    place(folder / "counts.parquet", MAIN, VARIANTS, folder)
-    checks(folder / "counts.parquet", MAIN, VARIANTS, "plain", Inference(bootstraps=10), folder)
-    return Tables(folder, LABELS, "plain")
+    place(folder / "counts.parquet", MAIN, VARIANTS, tables_of("place", folder))
+    checks = tables_of("check_scale", folder)
+    check_scale(folder / "counts.parquet", MAIN, VARIANTS, "plain", Inference(bootstraps=10), checks)
+    return ScoredTables(Files(folder.iterdir()), LABELS, "plain")
 
 
 @pytest.mark.filterwarnings("error")
 def test_the_main_figure_shows_every_text_and_mean_of_many_workflows_legibly(tmp_path):
-    figure = scale_figures.scale(study(tmp_path, [f"model-{number}" for number in range(24)]))
+    figure = scale_figures.plot_scale(study(tmp_path, [f"model-{number}" for number in range(24)]))
     figure.draw_without_rendering()
     marks = [line for axes in figure.axes for line in axes.lines if line.get_linestyle() == "None"]
     for name, symbols in (("scores", ".x"), ("means", "Dos")):
@@ -46,8 +50,9 @@ def test_the_main_figure_shows_every_text_and_mean_of_many_workflows_legibly(tmp
 def test_every_figure_is_written_for_a_study_without_workflows_or_years(tmp_path):
     tables = study(tmp_path, [], year=pd.Series(dtype="Int64"))
     with pytest.raises(NotApplicable, match="no text has two or more counted blocks"):
-        scale_figures.drift(tables)
-    scale_figures.draw(tmp_path, LABELS, "", tmp_path / "figures")
+        scale_figures.plot_drift(tables)
+    names = "scale variants calibration_uncertainty c_sweep balance drift feature_moves delta"
+    scale_figures.plot(tables.files, LABELS, "", figure_files(tmp_path / "figures", names))
     assert len(list((tmp_path / "figures").glob("*.p??"))) == 2 * len(scale_figures.FIGURES)
 
 

@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from benchmarks.inference import prepare
 from periodlab.config.calibration import Variant
 from periodlab.config.inference import Inference
+from periodlab.core.job import Files
 from periodlab.core.tables import read_table
+from periodlab.report.plotting import NotApplicable
 from periodlab.studies.period.compare.compare_conditions import compare_conditions
 from periodlab.studies.period.compare.cross_workflow import transfer
 from periodlab.studies.period.compare.markers import find_markers
 from periodlab.studies.period.figures import plot_inference as figures
-from periodlab.studies.period.figures.finished_tables import NotApplicable, Tables
+from periodlab.studies.period.figures.scored_tables import ScoredTables
+from tests.fixtures.jobs import figure_files, tables_of
+from tests.fixtures.period_study import place_counts
 from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -22,11 +25,12 @@ HUMANS = {"c19": (20, 20, 1.0, 1801, 1900), "contemporary": (20, 20, 0.0, 1995, 
 
 def study(folder, workflows, change=lambda texts: texts):
     counts = make_counts(HUMANS, workflows, blocks=20, effect=0.6)
-    prepare(folder, replace(counts, texts=change(counts.texts)), [Variant(name="words", families=["function_words"])])
-    compare_conditions(folder / "variant_scores.parquet", folder, CONTROL, SETTINGS)
-    transfer(folder / "counts.parquet", folder, CONTROL, SETTINGS)
-    find_markers(folder / "counts.parquet", CALIBRATION, folder, CONTROL, SETTINGS)
-    return Tables(folder, {"period": "Costs $5 or $6"}, CONTROL)
+    variants = [Variant(name="words", families=["function_words"])]
+    place_counts(folder, replace(counts, texts=change(counts.texts)), variants)
+    compare_conditions(folder / "variant_scores.parquet", tables_of("compare_conditions", folder), CONTROL, SETTINGS)
+    transfer(folder / "counts.parquet", tables_of("cross_workflow", folder), CONTROL, SETTINGS)
+    find_markers(folder / "counts.parquet", CALIBRATION, tables_of("markers", folder), CONTROL, SETTINGS)
+    return ScoredTables(Files(folder.iterdir()), {"period": "Costs $5 or $6"}, CONTROL)
 
 
 def words(figure):
@@ -39,13 +43,14 @@ def test_figures_show_the_tables_under_their_display_names(tmp_path):
         return texts.assign(condition=texts["condition"].mask(texts["id"].str.match("b-period-[0-3]"), "gothic"))
 
     tables = study(tmp_path, {"a": (8, True), "b": (9, False)}, second_condition)
-    drawn = {function.__name__: function(tables) for function in figures.FIGURES}
+    drawn = {function.__name__.removeprefix("plot_"): function(tables) for function in figures.FIGURES}
     assert all("Costs $5 or $6" in words(figure) for figure in drawn.values())
     assert "p ≤ 0.039 (floor)" in words(drawn["effects"]) and "transductive" in words(drawn["transfer"])
 
     gains = read_table(tmp_path / "effects.csv").query("variant == 'primary' and scale == 'position'")
     gains = sorted(gains.query("condition == 'period'")["difference"], reverse=True)
-    np.testing.assert_allclose(drawn["effects"].axes[1].collections[1].get_offsets()[:, 0], [*gains, np.mean(gains)])
+    marks = [x for line in drawn["effects"].axes[1].lines if line.get_marker() != "None" for x in line.get_xdata()]
+    np.testing.assert_allclose(marks, [*gains, np.mean(gains)])
     rises = [np.diff(line.get_ydata())[0] for line in drawn["pairs"].axes[0].lines]
     pairs = read_table(tmp_path / "pairs.csv").query("scale == 'position'")
     np.testing.assert_allclose(sorted(rises), sorted(pairs["difference"]))
@@ -53,16 +58,22 @@ def test_figures_show_the_tables_under_their_display_names(tmp_path):
 
 def test_many_workflows_on_one_premise_are_drawn_with_a_warning(tmp_path):
     tables = study(tmp_path, {f"model-{k}": (2, True) for k in range(6)}, lambda texts: texts.assign(premise="one"))
-    for function in (figures.effects, figures.effects_by_variant, figures.transfer, figures.marker_alignment):
+    for function in (
+        figures.plot_effects,
+        figures.plot_effects_by_variant,
+        figures.plot_transfer,
+        figures.plot_marker_alignment,
+    ):
         assert "rest on one premise" in words(function(tables))
-    assert figures.transfer(tables).axes[0].images[0].get_array().count() == 30
-    assert len(figures.pairs(tables).axes) == 6
+    assert figures.plot_transfer(tables).axes[0].images[0].get_array().count() == 30
+    assert len(figures.plot_pairs(tables).axes) == 6
 
 
 def test_without_workflows_each_figure_gives_the_reason(tmp_path):
     tables = study(tmp_path, {"a": (2, True)}, lambda texts: texts.assign(workflow="", condition=""))
     with pytest.raises(NotApplicable, match="no text has a workflow"):
-        figures.effects(tables)
-    assert "stable markers" in words(figures.markers(tables))
-    figures.draw(tmp_path, {}, CONTROL, tmp_path / "figures")
+        figures.plot_effects(tables)
+    assert "stable markers" in words(figures.plot_markers(tables))
+    names = "effects effects_by_variant pairs transfer markers marker_alignment"
+    figures.plot(tables.files, {}, CONTROL, figure_files(tmp_path / "figures", names))
     assert len(list((tmp_path / "figures").iterdir())) == 2 * len(figures.FIGURES)
