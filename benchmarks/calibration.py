@@ -1,37 +1,25 @@
 """The scale's jobs at the period paper's size and at ten times it, and its bootstrap against a scikit-learn loop."""
 
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from benchmarks.jobs import THREADS, time_job
 from benchmarks.result import Result
-from periodlab.config.calibration import Side, Variant
 from periodlab.core.tables import read_table
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import write_counts
-from periodlab.layout import PACKAGE
 from periodlab.stats.arrays import Floats
 from periodlab.studies.period.compare.sensitivity import Refits, refits, resample_authors
+from tests.fixtures.jobs import tables_of
+from tests.fixtures.period_study import paper_variants
 from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
-_GRID = [
-    (Side(groups=["c19"], years=years), Side(groups=groups))
-    for years in (None, (1837, 1900))
-    for groups in (["contemporary"], ["contemporary", "modern_historical"], ["modern_historical"])
-]
-VARIANTS = [
-    *(Variant(name=f"grid{i}", period=period, modern=modern) for i, (period, modern) in enumerate(_GRID) if i),
-    *(Variant(name=family, families=[family]) for family in CALIBRATION.families),
-    Variant(name="narration", narration_only=True),
-    Variant(name="no_pronouns", personal_pronouns=False),
-]
 _BUDGET = 12.0
 _RESAMPLES = 50
 
@@ -48,19 +36,12 @@ def run(workdir: Path) -> list[Result]:
 def _jobs(folder: Path, times: int) -> float:
     """The three jobs as a rule runs them, start-up included."""
     write_counts(folder / "counts.parquet", make_counts(times=times, seed=1))
-    common = ["--counts", "counts.parquet", "--calibration", CALIBRATION.model_dump_json()]
-    tables = ["--variants", f"[{','.join(variant.model_dump_json() for variant in VARIANTS)}]", "--tables", "."]
-    jobs = {
-        "grammar.calibration.calibrate": ["--scale", "scale.json"],
-        "studies.period.compare.place": tables,
-        "studies.period.compare.check_scale": [*tables, "--control", CONTROL, "--inference", "{}", "--threads", "2"],
-    }
-    environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
-    start = time.perf_counter()
-    for job, options in jobs.items():
-        command = [sys.executable, "-m", f"periodlab.{job}", *common, *options]
-        subprocess.run(command, cwd=folder, env=environment, check=True)
-    seconds = time.perf_counter() - start
+    common: dict[str, Any] = {"counts": folder / "counts.parquet", "calibration": CALIBRATION}
+    checking = {"control": CONTROL, "inference": {}, "threads": THREADS}
+    seconds = time_job("grammar.calibration.calibrate", **common, scale=folder / "scale.json").seconds
+    for job, own in (("place", {}), ("check_scale", checking)):
+        options: dict[str, Any] = common | own | {"variants": paper_variants(), "tables": tables_of(job, folder)}
+        seconds += time_job(f"studies.period.compare.{job}", **options).seconds
     assert read_table(folder / "calibration.csv")["auc"].notna().all(), "a variant was not fitted"
     return seconds
 
@@ -72,7 +53,7 @@ def _bootstrap(times: int) -> Result:
         refit = refits(counts, fitted, np.ones(len(counts.texts), bool), CONTROL)
         draws = resample_authors(fitted.sides, fitted.fold, _RESAMPLES, np.random.default_rng(0))
         start = time.perf_counter()
-        ours = refit(draws, CALIBRATION.c)[0]
+        ours = refit(CALIBRATION.c, draws)[0]
         middle = time.perf_counter()
         theirs = [_scikit_learn(refit, draw) for draw in draws]
         end = time.perf_counter()

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from benchmarks.jobs import time_job
 from benchmarks.result import Result, tenfold
-from benchmarks.similarity import job, similarity, words
+from benchmarks.similarity import JOBS, similarity, words
 from benchmarks.timing import Cost
+from periodlab.cli.envs import interpreter
 
 CAP_MB = 8000
 
@@ -12,9 +14,8 @@ CAP_MB = 8000
 def _costs(folder: Path, times: int) -> dict[str, Cost]:
     """The simulation paper's 6,554 texts in 4,096 dimensions, and 30 million words."""
     tables = similarity(folder, times, CAP_MB)
-    shards = map(str, sorted(folder.glob("*.npz")))
-    files = {"texts": folder / "texts.csv", "table": folder / "projection.csv"}
-    projection = job("umap", "studies.simulation.compare.projection", ["--vectors", *shards], files, CAP_MB)
+    files = {"texts": folder / "texts.csv", "vectors": sorted(folder.glob("*.npz")), "table": folder / "projection.csv"}
+    projection = time_job(f"{JOBS}.projection", interpreter("umap"), CAP_MB, **files)
     return {"similarity tables": tables, "UMAP": projection, "word counts": words(folder / "words", 30 * times, CAP_MB)}
 
 

@@ -1,8 +1,5 @@
 """Inference at the period paper's size and at ten times it, against budgets and against scikit-learn and scipy."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from itertools import chain
@@ -12,27 +9,22 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, matthews_corrcoef, roc_auc_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from benchmarks.jobs import THREADS, time_job
 from benchmarks.result import Result
-from periodlab.config.calibration import Side, Variant
 from periodlab.config.inference import Inference
 from periodlab.core.tables import Row
 from periodlab.grammar.calibration.sides import choose_sides
-from periodlab.grammar.counts import Counts, write_counts
-from periodlab.layout import PACKAGE
-from periodlab.stats.arrays import Flags, Floats, Indices
+from periodlab.grammar.counts import Counts
+from periodlab.stats.arrays import Flags, Floats
 from periodlab.stats.effect_sizes import hedges_g
 from periodlab.studies.period.compare.compare_conditions import Scores
 from periodlab.studies.period.compare.contrasts import Contrast, find_contrasts
-from periodlab.studies.period.compare.cross_workflow import METRICS, transfer_from
+from periodlab.studies.period.compare.cross_workflow import transfer_from
 from periodlab.studies.period.compare.effects import effects
 from periodlab.studies.period.compare.markers import alignment, stable_markers
-from periodlab.studies.period.compare.place import place
+from tests.fixtures.period_study import inference_jobs, paper_variants, place_counts, transfer_loop
 from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
 Value = TypeVar("Value")
@@ -41,24 +33,6 @@ BUDGET = 16.0
 SETTINGS = Inference()
 # The scikit-learn loop runs this share of the resamples, and its time is scaled up.
 LOOP_SHARE = 50
-
-
-def paper_variants() -> list[Variant]:
-    periods = [CALIBRATION.period, Side(groups=["c19"], years=(1837, 1900))]
-    moderns = [
-        CALIBRATION.modern,
-        Side(groups=["contemporary", "modern_historical"]),
-        Side(groups=["modern_historical"]),
-    ]
-    sides = [(period, modern) for period in periods for modern in moderns][1:]
-    return [
-        *(Variant(name=f"sides_{k}", period=period, modern=modern) for k, (period, modern) in enumerate(sides)),
-        Variant(name="function_words", families=["function_words"]),
-        Variant(name="parts_of_speech", families=["parts_of_speech"]),
-        Variant(name="syntax", families=["syntax"]),
-        Variant(name="narration", narration_only=True),
-        Variant(name="no_pronouns", personal_pronouns=False),
-    ]
 
 
 def timed(function: Callable[[], Value], repeats: int = 3) -> tuple[float, Value]:
@@ -71,57 +45,10 @@ def timed(function: Callable[[], Value], repeats: int = 3) -> tuple[float, Value
     return min(times), value
 
 
-def run_jobs(folder: Path, settings: Inference, threads: int, **environment: str) -> None:
-    """The three jobs as the workflow runs them, on the counts and scores in `folder`."""
-    common = ["--tables", str(folder), "--control", CONTROL, "--settings", settings.model_dump_json()]
-    counts = ["--counts", str(folder / "counts.parquet")]
-    for module, inputs in {
-        "compare_conditions": ["--scores", str(folder / "variant_scores.parquet")],
-        "cross_workflow": counts,
-        "markers": [*counts, "--calibration", CALIBRATION.model_dump_json()],
-    }.items():
-        command = [sys.executable, "-W", "error", "-m", f"periodlab.studies.period.compare.{module}", *inputs, *common]
-        env = os.environ | {"PYTHONPATH": str(PACKAGE.parent)} | environment
-        subprocess.run([*command, "--threads", str(threads)], check=True, env=env)
-
-
-def prepare(folder: Path, counts: Counts, variants: list[Variant]) -> None:
-    write_counts(folder / "counts.parquet", counts)
-    place(folder / "counts.parquet", CALIBRATION, variants, folder)
-
-
-def transfer_loop(train: Contrast, tests: list[Contrast], rates: Floats, settings: Inference) -> list[Row]:
-    """A scikit-learn fit for each of our resamples, reused for every test workflow. Balanced designs only."""
-    x, y = train.take(rates), train.treated
-
-    def margins(rows: Floats, labels: Flags) -> list[Floats]:
-        model = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8, max_iter=1000)).fit(rows, labels)
-        return [model.decision_function(test.take(rates)) for test in tests]
-
-    def samples(contrast: Contrast, purpose: str) -> list[Indices]:
-        batches = contrast.design.resamples(settings.bootstraps, contrast.rng(settings.seed, purpose))
-        return [
-            np.repeat(np.arange(len(row)), row) for row in np.vstack(list(batches))[:, contrast.design.cell].astype(int)
-        ]
-
-    def measure(labels: Flags, scores: Floats) -> list[float]:
-        calls = scores > 0
-        return [roc_auc_score(labels, scores), balanced_accuracy_score(labels, calls), matthews_corrcoef(labels, calls)]
-
-    observed = margins(x, y)
-    resampled = [margins(x[drawn], y[drawn]) for drawn in samples(train, "transfer training")]
-    relabellings = train.design.relabellings(settings.permutations, train.rng(settings.seed, "transfer labels"))
-    permuted = [margins(x, labels[train.design.cell]) for labels in chain.from_iterable(relabellings)]
-    rows: list[Row] = []
-    for k, test in enumerate(tests):
-        drawn = zip(resampled, samples(test, "transfer test"), strict=True)
-        limits = np.quantile([measure(test.treated[at], fit[k][at]) for fit, at in drawn], [0.025, 0.975], axis=0)
-        values = measure(test.treated, observed[k])
-        hits = sum(roc_auc_score(test.treated, fit[k]) >= values[0] - 1e-12 for fit in permuted)
-        rows.append({"training_p": (hits + 1) / (len(permuted) + 1)})
-        for name, value, (low, high) in zip(METRICS, values, limits.T, strict=True):
-            rows[-1] |= {name: value, f"{name}_low": low, f"{name}_high": high}
-    return rows
+def _jobs(folder: Path, counts: Counts) -> float:
+    """The seconds that the three jobs take, once the texts are placed."""
+    place_counts(folder, counts, paper_variants())
+    return sum(time_job(module, **options).seconds for module, options in inference_jobs(folder, SETTINGS, THREADS))
 
 
 def _transfer(contrasts: list[Contrast], rates: Floats) -> Result:
@@ -202,12 +129,8 @@ def _markers(contrasts: list[Contrast], counts: Counts) -> Result:
 
 
 def run(workdir: Path) -> list[Result]:
-    small, large = workdir / "inference", workdir / "inference_x10"
-    counts = make_counts(seed=7)
-    prepare(small, counts, paper_variants())
-    prepare(large, make_counts(seed=7, times=10), paper_variants())
-    once, _ = timed(lambda: run_jobs(small, SETTINGS, 2), 1)
-    tenfold, _ = timed(lambda: run_jobs(large, SETTINGS, 2), 1)
+    small, counts = workdir / "inference", make_counts(seed=7)
+    once, tenfold = _jobs(small, counts), _jobs(workdir / "inference_x10", make_counts(seed=7, times=10))
 
     scores, contrasts = Scores(pd.read_parquet(small / "variant_scores.parquet")), find_contrasts(counts.texts, CONTROL)
     values = np.column_stack([scores.column(*outcome) for outcome in scores.outcomes])

@@ -13,7 +13,7 @@ from periodlab.core.errors import UserError
 from periodlab.core.job import run_job
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import Counts, read_counts
-from periodlab.stats.populations import under_study
+from periodlab.studies.period.compare.populations import under_study
 from periodlab.studies.period.compare.sensitivity import author_bootstrap, refits
 from tests.fixtures.synthetic import CONTROL, make_counts
 

@@ -1,20 +1,22 @@
 """The simulation's tables and word counts at the paper's size, as the rules' jobs, against their budgets."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from benchmarks.jobs import THREADS, time_job
 from benchmarks.result import Result
-from benchmarks.timing import Cost, time_command
+from benchmarks.timing import Cost
 from periodlab.cli.envs import interpreter
 from periodlab.core.tables import read_table, write_rows
 from periodlab.corpus.manifest import NO_FILE, Text, write_manifest
-from periodlab.layout import import_path
 from periodlab.studies.simulation.embed.vectors import write_vectors
+from tests.fixtures.jobs import tables_of
 
+JOBS = "studies.simulation.compare"
 DIMENSIONS = 4096
 BUDGET_SECONDS, BUDGET_MB = 20, 2000
 # 2,754 books; the paper gives the size of PW, and of fiction and non-fiction as wholes.
@@ -58,14 +60,9 @@ def similarity(folder: Path, scale: int, cap_mb: int | None = None) -> Cost:
     for index, shard in enumerate(shards):
         part = texts[index :: len(shards)]
         write_vectors(shard, [text.id for text in part], map(entry, part), lengths)
-    files = {"texts": folder / "texts.csv", "biographies": folder / "biographies.csv", "folder": folder}
-    cost = job(
-        "stats",
-        "studies.simulation.compare.compare_similarity",
-        ["--settings={}", "--vectors", *map(str, shards)],
-        files,
-        cap_mb,
-    )
+    files: dict[str, Any] = {"texts": folder / "texts.csv", "biographies": folder / "biographies.csv"}
+    files |= {"vectors": shards, "tables": tables_of("compare_similarity", folder)}
+    cost = time_job(f"{JOBS}.compare_similarity", interpreter("stats"), cap_mb, **files, settings={})
 
     pairs = (np.array(prize) @ np.array(prize).T)[np.triu_indices(len(prize), 1)]
     row = read_table(folder / "similarity.csv").query("first == second == 'human: PW'").iloc[0]
@@ -89,27 +86,14 @@ def words(folder: Path, millions: int, cap_mb: int | None = None) -> Cost:
         uses += int((drawn == 0).sum()) * (genre == "PW")
     write_manifest(folder / "books.csv", texts)
     files = {"counts": folder / "counts.bin", "texts": folder / "texts.csv"}
-    extra = {"manifests": folder / "books.csv", "excluded": folder / "excluded.csv"}
-    counting = job(
-        "nlp", "studies.simulation.compare.count_words", ["--min-words=200", "--threads=2"], files | extra, cap_mb
-    )
-    scoring = job(
-        "stats",
-        "studies.simulation.compare.compare_words",
-        ["--settings={}"],
-        files | {"table": folder / "lexical.csv"},
-        cap_mb,
-    )
+    own = {"manifests": folder / "books.csv", "excluded": folder / "excluded.csv", "min_words": 200, "threads": THREADS}
+    counting = time_job(f"{JOBS}.count_words", interpreter("nlp"), cap_mb, **files, **own)
+    own = {"table": folder / "lexical.csv", "settings": {}}
+    scoring = time_job(f"{JOBS}.compare_words", interpreter("stats"), cap_mb, **files, **own)
     row = read_table(folder / "lexical.csv").query("genre == 'PW' and word == 'the'").iloc[0]
     assert row["human_count"] + row["model_count"] == uses
     # Two workers run beside the counting job, and none of the three is larger than the peak.
     return Cost(counting.seconds + scoring.seconds, max(3 * counting.peak_mb, scoring.peak_mb))
-
-
-def job(env: str, module: str, arguments: list[str], files: dict[str, Path], cap_mb: int | None) -> Cost:
-    command = [interpreter(env), "-m", f"periodlab.{module}", *(f"--{name}={path}" for name, path in files.items())]
-    variables = os.environ | {"PYTHONPATH": str(import_path()), "OMP_NUM_THREADS": "2"}
-    return time_command(*command, *arguments, env=variables, cap_mb=cap_mb)
 
 
 def _texts(scale: int, rng: np.random.Generator) -> Iterator[Text]:

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from periodlab.stats.logistic import fit_logistic
+from periodlab.stats.logistic import fit_logistic, fit_resamples
 
 # scikit-learn's weighted variance of a constant can round below zero, which it then repairs.
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value encountered in sqrt")
@@ -36,26 +36,29 @@ def test_resampled_weights_match_scikit_learn(texts, features, c, effect):
     weights = rng.poisson(1, (3, texts)) * rng.uniform(0.2, 2, texts)
     weights[:, :2] += 1
     weights[0, 3] = 0
-    fitted = fit_logistic(x, labels, weights, c)
+    batched, looped = (fit(x, labels, weights, c) for fit in (fit_resamples, fit_logistic))
     for row in range(3):
-        assert_matches(fitted, row, x, labels, weights[row], c)
+        assert_matches(batched, row, x, labels, weights[row], c)
+    np.testing.assert_allclose(looped.margins(x), batched.margins(x), atol=1e-5)
 
 
 @pytest.mark.parametrize(("texts", "features"), [(40, 286), (80, 30)])
 def test_permuted_labels_match_scikit_learn_in_every_batch(texts, features):
     x, labels, rng = problem(texts, features)
     permuted, weights = rng.permuted(np.tile(labels, (1300, 1)), axis=1), rng.uniform(0.5, 2, texts)
-    fitted = fit_logistic(x, permuted, weights)
+    fitted = fit_resamples(x, permuted, weights)
     for row in (0, 700, 1299):
         assert_matches(fitted, row, x, permuted[row], weights, 1)
 
 
-def test_constant_features_give_the_log_odds():
-    fitted = fit_logistic(np.full((4, 3), 0.1), np.array([True, True, True, False]))
+@pytest.mark.parametrize("fit", [fit_logistic, fit_resamples])
+def test_constant_features_give_the_log_odds(fit):
+    fitted = fit(np.full((4, 3), 0.1), np.array([True, True, True, False]), np.ones(4))
     np.testing.assert_allclose(fitted.margins(np.array([[5.0, 0.0, 1.0]])), np.log(3))
 
 
-def test_a_fit_without_both_classes_is_refused():
+@pytest.mark.parametrize("fit", [fit_logistic, fit_resamples])
+def test_a_fit_without_both_classes_is_refused(fit):
     x, labels, _ = problem(10, 5)
-    with pytest.raises(ValueError, match="both classes"):
-        fit_logistic(x, labels, labels.astype(float))
+    with pytest.raises(ValueError, match="classes"):
+        fit(x, labels, labels.astype(float))

@@ -26,9 +26,9 @@ def scale():
 def test_a_saved_scale_gives_the_same_numbers_with_numpy_alone(scale, tmp_path):
     scale.save(tmp_path / "scale.json")
     script = f"""
-import sys, pathlib, numpy
+import sys, numpy
 from periodlab.stats.scale import Scale
-print(float(Scale.load(pathlib.Path("scale.json")).position(numpy.array({UNSEEN[0].tolist()}))))
+print(float(Scale.load("scale.json").position(numpy.array({UNSEEN[0].tolist()}))))
 assert not {{"pandas", "scipy", "sklearn", "pydantic"}} & set(sys.modules)
 """
     environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}

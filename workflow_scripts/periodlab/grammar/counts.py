@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
-from periodlab.stats.rates import rates
+from periodlab.stats.arrays import rates
 
 FORMAT_VERSION = 1
 BLOCK_COLUMNS = ["id", "chapter", "offset"]

@@ -1,4 +1,4 @@
-"""Which texts are independent of which, and so how a comparison may be permuted and resampled."""
+"""Which observations are independent of which, and so how a comparison may be permuted and resampled."""
 
 import math
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ BATCH = 500
 
 
 class Design:
-    """Treated and control texts in independent clusters.
+    """Treated and control observations in independent clusters.
 
-    A cell is one cluster's texts under one condition, and it is the unit of every test and interval, so more texts on
-    the same premise sharpen a cell and add no unit. A cluster with both cells is crossed; the others are nested.
+    A cell is one cluster's observations on one side, and it is the unit of every test and interval, so more of them
+    sharpen a cell and add no unit. A cluster with both cells is crossed; the others are nested.
     Nested clusters trade labels only with those of the same `family`.
     """
 
     def __init__(self, cluster: Indices, treated: Flags, family: Indices | None = None) -> None:
-        keys, self.first_text, self.cell, self.sizes = np.unique(
+        keys, self.first_member, self.cell, self.sizes = np.unique(
             2 * cluster + treated, return_index=True, return_inverse=True, return_counts=True
         )
         self.labels: Flags = keys % 2 == 1
@@ -32,7 +32,7 @@ class Design:
         nested = np.bincount(self.cluster)[self.cluster] == 1
         # A row for each crossed cluster: its control cell, then its treated cell.
         self._crossed = np.flatnonzero(~nested).reshape(-1, 2)
-        families = np.zeros(len(keys), np.intp) if family is None else family[self.first_text]
+        families = np.zeros(len(keys), np.intp) if family is None else family[self.first_member]
         self._blocks = [np.flatnonzero(nested & (families == name)) for name in np.unique(families[nested])]
         kinds = [self._crossed, *(np.flatnonzero(nested & side)[:, None] for side in (self.labels, ~self.labels))]
         # Crossed, treated-only and control-only clusters, each as a row of its cells.
@@ -43,8 +43,8 @@ class Design:
         )
 
     def cell_means(self, values: Floats) -> Floats:
-        """From (texts, outcomes) to (cells, outcomes). A constant stays exactly constant."""
-        first = values[self.first_text]
+        """From (observations, outcomes) to (cells, outcomes). A constant stays exactly constant."""
+        first = values[self.first_member]
         sums = np.zeros_like(first)
         np.add.at(sums, self.cell, values - first[self.cell])
         return np.asarray(first + sums / self.sizes[:, None])

@@ -1,26 +1,30 @@
-"""Effect sizes. Observations run along the first axis; each further column is a separate outcome."""
+"""pingouin's effect sizes for each column of two (observations, outcomes) arrays, or NaN where there is none."""
 
 import numpy as np
+from pingouin import compute_effsize
 
-from periodlab.stats.arrays import Floats, ratio, squares
+from periodlab.stats.arrays import Flags, Floats
+from periodlab.stats.design import rounding
 
 
 def hedges_g(a: Floats, b: Floats) -> Floats:
-    """(mean a - mean b) / pooled SD x (1 - 3 / (4n - 9)). NaN where nothing varies within a group."""
-    n = len(a) + len(b)
-    pooled = np.sqrt(ratio(squares(a) + squares(b), n - 2))
-    return ratio(a.mean(axis=0) - b.mean(axis=0), pooled) * (1 - 3 / (4 * n - 9))
+    """(mean a - mean b) / pooled SD x (1 - 3 / (4n - 9)). It needs variation within a group."""
+    if len(a) == 1 < len(b):
+        # pingouin takes a lone observation only as its second sample.
+        return -hedges_g(b, a)
+    return _by_column("hedges", a, b, np.ptp(a, axis=0) + np.ptp(b, axis=0) > 0)
 
 
 def cliffs_delta(a: Floats, b: Floats) -> Floats:
-    """P(a > b) - P(a < b) over all pairs, counted by sorting."""
-    if a.ndim > 1:
-        return np.array([cliffs_delta(*columns) for columns in zip(a.T, b.T, strict=True)])
-    ordered = np.sort(b)
-    below, above = np.searchsorted(ordered, a, "left"), len(b) - np.searchsorted(ordered, a, "right")
-    return np.asarray((below - above).mean() / len(b))
+    """P(a > b) - P(a < b) over all pairs."""
+    return 2 * _by_column("cles", a, b, np.ones(a.shape[1], bool)) - 1
 
 
-def cohens_dz(differences: Floats) -> Floats:
-    """The mean of paired differences over their SD. NaN where they do not vary."""
-    return ratio(differences.mean(axis=0), np.sqrt(ratio(squares(differences), len(differences) - 1)))
+def cohens_dz(a: Floats, b: Floats) -> Floats:
+    """The mean of paired differences over their SD. It needs differences that vary by more than rounding."""
+    return _by_column("cohen_dz", a, b, np.ptp(a - b, axis=0) > rounding(np.vstack([a, b])))
+
+
+def _by_column(kind: str, a: Floats, b: Floats, exists: Flags) -> Floats:
+    columns = zip(a.T, b.T, exists, strict=True)
+    return np.array([compute_effsize(x, y, kind == "cohen_dz", kind) if known else np.nan for x, y, known in columns])

@@ -1,4 +1,4 @@
-"""Intervals for a difference between mean cells. Each function takes (cells, outcomes) and gives (2, outcomes)."""
+"""Intervals for a difference between mean cells. Each takes (cells, outcomes) means and gives (2, outcomes) limits."""
 
 from functools import reduce
 

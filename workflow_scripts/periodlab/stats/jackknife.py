@@ -13,6 +13,8 @@ MIN_UNITS = 3
 
 @dataclass(frozen=True)
 class Estimate:
+    """A number with its jackknife, which carries over to differences between such numbers."""
+
     value: float
     # For each unit, the change from leaving it out, scaled so that the squares add up to the jackknife's variance.
     moves: Floats

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from periodlab.stats.arrays import Floats
 
 
@@ -38,12 +36,5 @@ class PValue:
 
 
 def p_columns(name: str = "p") -> list[str]:
+    """The headings under which a table gives a PValue."""
     return [name, f"{name}_resamples", f"{name}_exact", f"{name}_floor", f"{name}_text"]
-
-
-def holm(p: Floats) -> Floats:
-    """The k-th smallest of m p-values times m - k + 1, and no less than any before it."""
-    order = np.argsort(p)
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1.0)

@@ -13,12 +13,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from periodlab.core.errors import UserError
 from periodlab.core.files import write_text
-from periodlab.stats.arrays import Floats, ratio
-from periodlab.stats.rates import PER_TOKENS, Rows, rates
+from periodlab.stats.arrays import PER_TOKENS, Flags, Floats, Rows, rates, ratio
 
 FORMAT = "periodlab-scale"
 FORMAT_VERSION = 1
@@ -30,6 +28,8 @@ _BLOCK_RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Scale:
+    """Places texts on a line from the mean modern author, at 0, to the mean period author, at 1."""
+
     # How the counts were made, and their columns.
     method: dict[str, Any]
     features: list[str]
@@ -60,18 +60,16 @@ class Scale:
         write_text(path, json.dumps(content, indent=1, default=np.ndarray.tolist, allow_nan=False) + "\n")
 
     @classmethod
-    def load(cls, path: Path) -> Scale:
+    def load(cls, path: Path | str) -> Scale:
+        """Read a file that `save` wrote. Raises UserError for any other."""
         try:
-            content = json.loads(path.read_bytes())
+            content = json.loads(Path(path).read_bytes())
             if content["format"] == FORMAT and content["version"] > FORMAT_VERSION:
                 raise UserError(f"{path} was written by a later periodlab; upgrade to read it")
-            values = {field.name: content[field.name] for field in fields(cls)}
-            values |= {
-                field.name: np.array(values[field.name], float) for field in fields(cls) if field.type == "Floats"
-            }
+            content |= {each.name: np.array(content[each.name], float) for each in fields(cls) if each.type == "Floats"}
+            return cls(**{each.name: content[each.name] for each in fields(cls)})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(f"{path} is not a scale that periodlab can read; run the calibration again") from error
-        return cls(**values)
 
     @property
     def slopes(self) -> Floats:
@@ -112,7 +110,7 @@ class Scale:
         """How unlike the calibration a text is: 1 is as far as its most unusual text, out of fold."""
         return distance(counts, self.mean, self.sd, self.used, self.tokens) / self.distance_limit
 
-    def outside(self, counts: Rows) -> NDArray[np.bool_]:
+    def outside(self, counts: Rows) -> Flags:
         """True for a text so unlike the calibration that a linear score means little."""
         return np.asarray(self.distance(counts) > 1)
 
@@ -147,6 +145,7 @@ class Scale:
 
 
 def probability(margins: Floats) -> Floats:
+    """The logistic function, in a form that cannot overflow."""
     return np.asarray(np.exp(np.minimum(margins, 0)) / (1 + np.exp(-np.abs(margins))))
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import bootstrap
-from sklearn.metrics import roc_auc_score
+from scipy.stats import bootstrap, mannwhitneyu
 
 from periodlab.config.inference import Inference
 from periodlab.studies.adapter.evaluation.compare_systems import Bootstrap, distance_closed, system_tables
@@ -70,8 +69,9 @@ def test_differences_are_paired(study):
 
 
 def test_the_judges_auc(study):
-    both, row = pd.concat([study[0]["period"], study[0]["modern"]]), study[1]["judge"].iloc[0]
-    assert row["auc"] == pytest.approx(roc_auc_score(both["system"] == "modern", both["nll"] / both["tokens"]))
+    modern, period = (study[0][name].eval("nll / tokens") for name in ("modern", "period"))
+    row = study[1]["judge"].iloc[0]
+    assert row["auc"] == pytest.approx(mannwhitneyu(modern, period).statistic / N**2)
     assert 0.5 < row["auc_low"] < row["auc"] < row["auc_high"] < 1
 
 

@@ -1,6 +1,4 @@
-import os
 import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -15,12 +13,12 @@ from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.calibration.sides import choose_sides
 from periodlab.grammar.calibration.validation import assign_folds
 from periodlab.grammar.counts import write_counts
-from periodlab.layout import PACKAGE
 from periodlab.studies.period.compare.balance import balance_table
 from periodlab.studies.period.compare.check_scale import check_tables
-from periodlab.studies.period.compare.drift import mean_interval, segment_means, trend
+from periodlab.studies.period.compare.drift import segment_means
 from periodlab.studies.period.compare.place import place_tables
 from periodlab.studies.period.compare.sensitivity import author_bootstrap, refits, resample_authors
+from tests.fixtures.jobs import job_command, job_environment, tables_of
 from tests.fixtures.synthetic import make_counts
 
 GROUPS = {"old": (50, 30, 1, 1801, 1900), "new": (30, 25, 0, 1850, 1950), "between": (12, 8, 0.5, 1920, 1960)}
@@ -38,21 +36,12 @@ def tables():
 def test_the_number_of_threads_changes_nothing(tmp_path):
     write_counts(tmp_path / "counts.parquet", make_counts({"old": (160, 100, 1, 1801, 1900), "new": GROUPS["new"]}))
     written = []
-    for threads in "12":
-        command = [
-            sys.executable,
-            "-m",
-            "periodlab.studies.period.compare.check_scale",
-            "--counts",
-            "counts.parquet",
-            "--variants",
-            "[]",
-        ]
-        command += ["--calibration", MAIN.model_dump_json(), "--inference", QUICK.model_dump_json()]
-        command += ["--control", "plain", "--tables", threads, "--threads", threads]
-        limits = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], threads)
-        subprocess.run(command, cwd=tmp_path, env=os.environ | limits | {"PYTHONPATH": str(PACKAGE.parent)}, check=True)
-        written.append({path.name: file_digest(path) for path in (tmp_path / threads).iterdir()})
+    options = {"counts": tmp_path / "counts.parquet", "calibration": MAIN, "variants": [], "inference": QUICK}
+    for threads in (1, 2):
+        files = tables_of("check_scale", tmp_path / str(threads))
+        command = job_command("studies.period.compare.check_scale", **options, control="plain", tables=files)
+        subprocess.run([*command, "--threads", str(threads)], env=job_environment(threads), check=True)
+        written.append({path.name: file_digest(path) for path in files})
     assert len(written[0]) == 8
     assert written[0] == written[1]
 
@@ -84,7 +73,7 @@ def test_a_resample_is_the_calibration_of_the_authors_drawn():
     literal = replace(
         refit, x=refit.x[np.concatenate(texts)], fitted=replace(fitted, sides=copies, fold=fitted.fold[units])
     )
-    assert refit(times, 1.0)[0] == pytest.approx(literal(np.ones((1, len(units))), 1.0)[0], abs=1e-6)
+    assert refit(1.0, times)[0] == pytest.approx(literal(1.0)[0], abs=1e-6)
 
 
 def test_resamples_keep_each_sides_size_and_can_always_be_fitted():
@@ -139,13 +128,22 @@ def test_a_text_without_headings_drifts_in_fifths():
     assert drift.query("id == 'a-plain-0'")["offset"].tolist() == pytest.approx([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
-def test_the_parts_of_drift():
-    rng = np.random.default_rng(0)
-    along, positions, tokens = rng.random((3, 9))
-    assert trend(along, positions, tokens) == pytest.approx(np.polyfit(along, positions, 1, w=np.sqrt(tokens))[0])
+def test_a_block_counts_toward_each_fifth_that_it_spans():
     assert segment_means(np.array([0, 0.3, 1]), np.array([1.0, 0.0])) == pytest.approx([1, 0.5, 0, 0, 0])
-    assert mean_interval(along, 0.9)[1:] == pytest.approx(stats.ttest_1samp(along, 0).confidence_interval(0.9))
-    assert np.isnan(mean_interval(along[:1], 0.9)[1:]).all()
+
+
+def test_a_trend_is_the_least_squares_slope_and_its_mean_has_students_interval(tables):
+    positions = fit_scale(COUNTS, MAIN).scale.position(COUNTS.block[COUNTS.blocks["id"].str.startswith("a-plain")])
+    slopes = [stats.linregress((np.arange(40) + 0.5) / 40, own).slope for own in positions.reshape(10, 40)]
+    row = tables["drift_means"].query("workflow == 'a' and condition == 'plain'").iloc[0]
+    expected = [np.mean(slopes), *stats.ttest_1samp(slopes, 0).confidence_interval()]
+    assert list(row[["trend", "trend_low", "trend_high"]]) == pytest.approx(expected)
+
+
+def test_the_drift_of_one_premise_has_no_interval():
+    counts = replace(COUNTS, texts=COUNTS.texts.assign(premise="the only one"))
+    means = check_tables(counts, MAIN, [], "plain", Inference(bootstraps=10), threads=1)["drift_means"]
+    assert means["position"].notna().all() and means[["low", "trend_high"]].isna().all(axis=None)
 
 
 def test_a_calibration_with_nothing_else_to_place():

@@ -1,15 +1,16 @@
 import numpy as np
 import pandas as pd
-import pingouin
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
-from benchmarks.error_rates import CONTROL, Study
 from periodlab.config.inference import Inference
 from periodlab.core.tables import read_table
 from periodlab.studies.period.compare.compare_conditions import COLUMNS, compare_conditions, comparison_tables
+from periodlab.studies.period.compare.regression import robust_errors
+from tests.fixtures import definitions
+from tests.fixtures.jobs import tables_of
+from tests.fixtures.simulated_studies import CONTROL, Study
 
 pytestmark = pytest.mark.filterwarnings("error")
 SETTINGS = Inference(bootstraps=200, permutations=1024)
@@ -42,7 +43,7 @@ def exact_p(a, b, kind):
 def test_a_nested_design_permutes_whole_premises():
     long = scored(Study(0, 5, 7, replicates=3))
     row = first(analyse(long), "effects")
-    assert row["hedges_g"] == pytest.approx(pingouin.compute_effsize(*sides(long), eftype="hedges"))
+    assert row["hedges_g"] == pytest.approx(definitions.hedges_g(*sides(long)))
     assert row["cliffs_delta"] == pytest.approx(2 * stats.mannwhitneyu(*sides(long)).statistic / (15 * 21) - 1)
     assert row["p"] == pytest.approx(exact_p(*sides(long, "premise"), "independent"))
     assert (row["design"], row["n"], row["premises"], row["p_resamples"], row["p_exact"]) == (
@@ -66,7 +67,7 @@ def test_a_crossed_design_swaps_within_premises_or_pairs(blank, replicates):
     assert list(first(tables, "effects")[shared]) == pytest.approx(list(row[shared]))
 
     a, b = sides(long, "premise" if "pair" in blank else "pair")
-    assert row["dz"] == pytest.approx(pingouin.compute_effsize(a, b, paired=True, eftype="cohen_dz"))
+    assert row["dz"] == pytest.approx((a - b).mean() / (a - b).std(ddof=1))
     assert (row["pairs"], row["positive"], row["premises"]) == (len(a), (a > b).sum(), 10)
     np.testing.assert_allclose(np.sort(tables["pairs"].query("scale == 'position'")["difference"]), np.sort(a - b))
 
@@ -97,7 +98,7 @@ def test_holm_adjusts_the_primary_contrasts_on_each_scale():
     long = scored(Study(9, workflows=4))
     table = analyse(pd.concat([long, long.assign(variant="other")]))["effects"]
     for _, family in table.query("variant == 'primary'").groupby("scale"):
-        np.testing.assert_allclose(family["p_holm"], multipletests(family["p"], method="holm")[1])
+        np.testing.assert_allclose(family["p_holm"], definitions.holm(family["p"]))
     assert table.query("variant == 'other'")["p_holm"].isna().all()
 
 
@@ -142,7 +143,7 @@ def test_a_premise_trades_labels_only_with_premises_of_the_same_workflows():
     assert first(analyse(one_renamed), "across_workflows")["premise_p"] == 2 / 11
 
 
-def test_regression_matches_statsmodels():
+def test_regression_terms_are_those_of_the_treatment_coded_formula():
     long = scored(Study(5, 2, 3, replicates=2, workflows=3)).sample(frac=0.9, random_state=0)
     table = analyse(long)["regression"]
     model = smf.ols("margin ~ condition * workflow + np.log(words)", long.replace({CONTROL: "a_control"}))
@@ -159,6 +160,18 @@ def test_regression_matches_statsmodels():
     effect = table.query("term == 'effect' and workflow == 'model_2'").iloc[0]
     test = hc3.t_test([0, 1, 0, 0, 0, 1, 0])
     assert [effect["estimate"], effect["hc3_se"]] == pytest.approx([test.effect.item(), test.sd.item()])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_robust_errors_are_those_of_refitting_even_where_a_part_rests_on_one_cluster(seed):
+    rng = np.random.default_rng(seed)
+    cell = np.append(np.arange(4), rng.choice(4, 14, p=[0.6, 0.3, 0.07, 0.03]))
+    cluster = np.unique(rng.integers(2 + seed % 6, size=18), return_inverse=True)[1]
+    # On every third seed, only one cluster says anything of the slope.
+    x = np.column_stack([np.eye(4)[cell], 8 + rng.normal(size=18) * (cluster == 0 if seed % 3 == 0 else 1)])
+    y, sums = rng.normal(size=18), np.vstack([np.eye(5), np.eye(5)[1:4] - np.eye(5)[0]])
+    np.testing.assert_allclose(robust_errors(x, y, sums), definitions.jackknife_errors(x, y, np.arange(18), sums))
+    np.testing.assert_allclose(robust_errors(x, y, sums, cluster), definitions.jackknife_errors(x, y, cluster, sums))
 
 
 def test_regression_does_not_test_rounding_errors():
@@ -190,7 +203,7 @@ def test_regression_takes_conditions_that_only_some_workflows_have():
 )
 def test_unsupported_analyses_say_why(tmp_path, change, reason):
     scored(Study(6)).assign(**change).to_parquet(tmp_path / "scores.parquet")
-    compare_conditions(tmp_path / "scores.parquet", tmp_path, CONTROL, SETTINGS)
+    compare_conditions(tmp_path / "scores.parquet", tables_of("compare_conditions", tmp_path), CONTROL, SETTINGS)
     tables = {name: read_table(tmp_path / f"{name}.csv") for name in COLUMNS}
     assert all(list(tables[name]) == columns and len(tables[name]) for name, columns in COLUMNS.items())
     for name in ("effects", "paired", "across_workflows", "regression"):

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from benchmarks.error_rates import Study, alignment_rates, effect_rates, regression_rates, transfer_rates
 from periodlab.config.inference import Inference
+from tests.fixtures.simulated_studies import Study, alignment_rates, effect_rates, regression_rates, transfer_rates
 
 SETTINGS = Inference(bootstraps=399, permutations=399, marker_permutations=199)
 

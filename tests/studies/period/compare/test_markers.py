@@ -3,15 +3,14 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import pingouin
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
-from benchmarks.error_rates import Study
 from periodlab.config.inference import Inference
 from periodlab.studies.period.compare.contrasts import find_contrasts
 from periodlab.studies.period.compare.markers import alignment, marker_tables
+from tests.fixtures import definitions
+from tests.fixtures.simulated_studies import Study
 from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -35,10 +34,10 @@ def test_markers_are_judged_on_author_means(counts):
     markers = markers[1:]
     means = pd.DataFrame(counts.rates()[:, 1:]).groupby([counts.texts["group"], counts.texts["author_key"]]).mean()
     period, modern = means.loc["c19"], means.loc["contemporary"]
-    g = np.array([pingouin.compute_effsize(period[k], modern[k], eftype="hedges") for k in means])
+    g = definitions.hedges_g(period.to_numpy(), modern.to_numpy())
     welch = stats.ttest_ind(period, modern, equal_var=False)
-    q = multipletests(welch.pvalue, method="fdr_bh")[1]
-    np.testing.assert_allclose(markers[["hedges_g", "q"]], np.column_stack([g, q]))
+    q = stats.false_discovery_control(welch.pvalue)
+    np.testing.assert_allclose(markers[["hedges_g", "p", "q"]], np.column_stack([g, welch.pvalue, q]))
     low, high = welch.confidence_interval()
     assert (np.abs(markers["low"] - low) < 0.25 * (high - low)).all()
     assert (markers["stable"] == (np.abs(g) >= 0.25) & (q < 0.05) & (markers["low"] * markers["high"] > 0)).all()

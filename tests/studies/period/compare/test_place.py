@@ -12,6 +12,7 @@ from periodlab.grammar.calibration.calibrate import calibrate
 from periodlab.grammar.counts import write_counts
 from periodlab.stats.scale import Scale
 from periodlab.studies.period.compare.place import place, place_tables
+from tests.fixtures.jobs import tables_of
 from tests.fixtures.synthetic import make_counts
 
 GROUPS = {"old": (60, 40, 1, 1801, 1900), "new": (30, 25, 0, 1990, 2020), "between": (12, 8, 0.5, 1920, 1960)}
@@ -29,7 +30,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("period")
     write_counts(folder / "counts.parquet", COUNTS)
     calibrate(folder / "counts.parquet", MAIN, folder / "scale.json")
-    place(folder / "counts.parquet", MAIN, VARIANTS, folder)
+    place(folder / "counts.parquet", MAIN, VARIANTS, tables_of("place", folder))
     return folder
 
 

@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, matthews_corrcoef, roc_auc_score
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler, scale
 
-from benchmarks.error_rates import Study
-from benchmarks.inference import transfer_loop
 from periodlab.config.inference import Inference
 from periodlab.studies.period.compare.contrasts import find_contrasts
 from periodlab.studies.period.compare.cross_workflow import METRICS, transfer_from, transfer_table
+from tests.fixtures import definitions
+from tests.fixtures.period_study import transfer_loop
+from tests.fixtures.simulated_studies import Study
 from tests.fixtures.synthetic import CONTROL, make_counts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,11 +39,10 @@ def test_metrics_intervals_and_p_match_a_scikit_learn_loop(counts, train):
 
 def test_centred_features_are_standardised_in_each_workflow_and_labelled_transductive(counts):
     (train, _, test), rates = find_contrasts(counts.texts, CONTROL), counts.rates()
-    model = LogisticRegression(tol=1e-10).fit(scale(train.take(rates)), train.treated)
-    margins, labels = model.decision_function(scale(test.take(rates))), test.treated
-    expected = roc_auc_score(labels, margins), balanced_accuracy_score(labels, margins > 0)
+    x, unseen = scale(train.take(rates)), scale(test.take(rates))
+    margins = definitions.logistic_margins(x, train.treated, np.ones(len(x)), 1.0, unseen)
     row = table(counts).query("train == 'a' and test == 'c' and features == 'centred'").iloc[0]
-    assert list(row[METRICS]) == pytest.approx([*expected, matthews_corrcoef(labels, margins > 0)])
+    assert dict(row[METRICS]) == pytest.approx(definitions.metrics(test.treated, margins, np.ones(len(margins))))
     assert row["transductive"]
 
 

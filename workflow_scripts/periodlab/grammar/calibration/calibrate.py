@@ -11,16 +11,17 @@ from periodlab.config.calibration import Calibration
 from periodlab.core.errors import UserError
 from periodlab.core.job import run_job
 from periodlab.grammar.calibration.sides import Sides, choose_sides, used_features
-from periodlab.grammar.calibration.validation import MAX_P, assign_folds, fit_folds, held_out, separation, validate
+from periodlab.grammar.calibration.validation import MAX_P, assign_folds, cross_validate, held_out, separation, validate
 from periodlab.grammar.counts import Counts, read_counts
-from periodlab.stats.arrays import Floats, Indices
+from periodlab.stats.arrays import Floats, Indices, rates
 from periodlab.stats.logistic import fit_logistic
-from periodlab.stats.rates import rates
 from periodlab.stats.scale import Scale, distance
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """A scale, with the texts that it was fitted on and what cross-validation made of them."""
+
     scale: Scale
     sides: Sides
     # Each unit's fold.
@@ -31,32 +32,28 @@ class Fitted:
 
 
 def fit_scale(counts: Counts, calibration: Calibration) -> Fitted:
-    """Raises UserError where the texts cannot support a scale."""
+    """Fit and cross-validate a scale. Raises UserError where the texts cannot support a scale."""
     sides, used = choose_sides(counts, calibration), used_features(counts, calibration)
     part: Literal["all", "narration"] = "narration" if calibration.narration_only else "all"
     rows = getattr(counts, part)[sides.rows]
     every_rate = rates(rows)
-    x, period = every_rate[:, used], sides.period[sides.unit]
+    x = every_rate[:, used]
 
     fold = assign_folds(sides, calibration.folds, calibration.seed)
-    models = fit_folds(x, sides, sides.period, fold, calibration.c)
-    margins = held_out(models.margins(x), sides, fold)[0]
+    models, (margins,) = cross_validate(fit_logistic, x, sides, sides.period, fold, calibration.c)
     validation, anchors = validate(margins, sides), sides.anchors(margins)
     chance = separation(x, sides, fold, calibration.c, margins, calibration.seed)
-    if chance.p > MAX_P or anchors[1] <= anchors[0]:
+    if chance["p"] > MAX_P or anchors[1] <= anchors[0]:
         raise UserError(
             f"{calibration.period.title()} and {calibration.modern.title()} do not separate out of fold better than "
-            f"chance: author AUC {validation['author']['auc']:.2f}, p = {chance.p_text}, where a scale "
+            f"chance: author AUC {validation['author']['auc']:.2f}, p = {chance['p_text']}, where a scale "
             f"needs {MAX_P}; add authors, or choose groups that differ in style"
         )
 
-    weights = sides.weights(sides.period, np.ones(len(fold)))
-    model = fit_logistic(x, period, weights, calibration.c)
+    model = fit_logistic(x, sides.period[sides.unit], sides.weights(sides.period), calibration.c)
     tokens = float(np.median(rows[:, 0]))
-    own = rows[:, np.append(True, used)]
-    by_fold = [
-        distance(own, *scaler, np.ones(x.shape[1]), tokens) for scaler in zip(models.mean, models.scale, strict=True)
-    ]
+    own, scalers = rows[:, np.append(True, used)], zip(models.mean, models.scale, strict=True)
+    by_fold = [distance(own, mean, sd, np.ones(x.shape[1]), tokens) for mean, sd in scalers]
     distances = held_out(np.array(by_fold), sides, fold)[0]
 
     def widen(values: Floats, unused: float) -> Floats:
@@ -87,7 +84,7 @@ def fit_scale(counts: Counts, calibration: Calibration) -> Fitted:
             "settings": calibration.model_dump(mode="json"),
             "total_weight": len(x),
             "validation": validation,
-            "separation": vars(chance),
+            "separation": chance,
             "period_authors": [name for name, side in zip(sides.names, sides.period, strict=True) if side],
             "modern_authors": [name for name, side in zip(sides.names, sides.period, strict=True) if not side],
             "notes": sides.notes,

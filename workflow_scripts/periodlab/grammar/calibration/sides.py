@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from periodlab.config.calibration import Calibration, Side
 from periodlab.core.errors import UserError
@@ -31,7 +32,7 @@ class Sides:
     # Texts of the named groups that could not be used, in words.
     notes: list[str]
 
-    def weights(self, period: Flags, times: Floats | Flags) -> Floats:
+    def weights(self, period: Flags, times: Floats | float = 1.0) -> Floats:
         """Text weights: each unit counts `times` times, the sides are equal, and the sum is the number of texts.
 
         Both arguments hold a value for each unit, and may have a row for each of many fits.
@@ -53,10 +54,12 @@ class Sides:
 
 
 def family(feature: str) -> str:
+    """The kind of feature that `families` would name it by."""
     return next(name for name, prefixes in _PREFIXES.items() if feature.partition(":")[0] in prefixes)
 
 
 def used_features(counts: Counts, calibration: Calibration) -> Flags:
+    """The features that this calibration reads."""
     dropped = set()
     if not calibration.personal_pronouns:
         dropped = set(counts.method["lists"].get("subsets", {}).get("personal_pronouns", ()))
@@ -74,6 +77,7 @@ def measurable(counts: Counts, calibration: Calibration) -> Flags:
 
 
 def choose_sides(counts: Counts, calibration: Calibration) -> Sides:
+    """The texts at the two ends. Raises UserError if an end has too few authors."""
     if shared := calibration.overlap():
         raise UserError(f"group {shared[0]} is on both sides of the scale; remove it from one, or split it by `years`")
     texts = counts.texts.assign(row=np.arange(len(counts.texts)), year=counts.texts["year"].astype(float))
@@ -94,7 +98,10 @@ def choose_sides(counts: Counts, calibration: Calibration) -> Sides:
         chosen.append(texts[members].assign(period=name == "period"))
         _require_authors(chosen[-1], name, side, calibration, notes)
     if calibration.match_on_year:
-        chosen = _matched(chosen, calibration.match_within)
+        # Authors are matched rather than texts, because authors carry the weight.
+        years = [own.groupby("author_key")["year"].mean() for own in chosen]
+        kept = match_years(years[0].to_numpy(), years[1].to_numpy(), calibration.match_within)
+        chosen = [own[own["author_key"].isin(years[k].index[kept[k]])] for k, own in enumerate(chosen)]
         advice = [f"matching pairs only authors within {calibration.match_within} years (`match_within`)"]
         _require_authors(chosen[1], "period", calibration.period, calibration, notes + advice)
 
@@ -108,21 +115,10 @@ def choose_sides(counts: Counts, calibration: Calibration) -> Sides:
 
 def match_years(a: Floats, b: Floats, within: float) -> tuple[Indices, Indices]:
     """As many one-to-one pairs within `within` years as there can be, with the least total gap."""
-    from scipy.optimize import linear_sum_assignment
-
     gaps = np.abs(a[:, None] - b)
     first, second = linear_sum_assignment(np.where(gaps <= within, gaps, (within + 1) * (len(a) + 1)))
     close = gaps[first, second] <= within
     return first[close], second[close]
-
-
-def _matched(sides: list[pd.DataFrame], within: int) -> list[pd.DataFrame]:
-    # Authors are matched rather than texts, because authors carry the weight.
-    years = [side.groupby("author_key")["year"].mean() for side in sides]
-    kept = match_years(years[0].to_numpy(), years[1].to_numpy(), within)
-    return [
-        side[side["author_key"].isin(year.index[keep])] for side, year, keep in zip(sides, years, kept, strict=True)
-    ]
 
 
 def _require_authors(texts: pd.DataFrame, name: str, side: Side, calibration: Calibration, notes: list[str]) -> None:

@@ -1,15 +1,15 @@
 """Cross-validation by author, and the test that two sides separate better than chance."""
 
 import math
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
 
 from periodlab.grammar.calibration.sides import Sides
-from periodlab.stats.accuracy import auc, balanced_accuracy, mcc
+from periodlab.stats.accuracy import auc, metrics
 from periodlab.stats.arrays import Flags, Floats, Indices, ratio
-from periodlab.stats.effect_sizes import cliffs_delta
-from periodlab.stats.logistic import Logistic, fit_logistic
+from periodlab.stats.logistic import Fitter, Logistic, fit_resamples
 from periodlab.stats.p_values import PValue
 from periodlab.stats.scale import probability
 
@@ -20,17 +20,8 @@ _PERMUTATION_BATCH = 50
 _OBVIOUS_P = 1e-4
 
 
-@dataclass(frozen=True)
-class Separation:
-    p: float
-    # The value, and how it was reached.
-    p_text: str
-
-
 def assign_folds(sides: Sides, folds: int, seed: int) -> Indices:
     """Each unit's fold. Units are stratified rather than texts, since they carry the weight."""
-    from sklearn.model_selection import StratifiedGroupKFold
-
     fold = np.zeros(len(sides.author), dtype=np.intp)
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
     for number, (_, unseen) in enumerate(splitter.split(fold, sides.period, sides.author)):
@@ -43,13 +34,15 @@ def assign_folds(sides: Sides, folds: int, seed: int) -> Indices:
     return fold
 
 
-def fit_folds(x: Floats, sides: Sides, period: Flags, fold: Indices, c: float, times: Floats | float = 1.0) -> Logistic:
-    """A model without each fold. Given rows of `period`, `fold` or `times`, each row's folds come one after another."""
+def cross_validate(
+    fit: Fitter, x: Floats, sides: Sides, period: Flags, fold: Indices, c: float, times: Floats | float = 1.0
+) -> tuple[Logistic, Floats]:
+    """A model without each fold, and a row of out-of-fold margins for each row of `period`, `fold` or `times`."""
     training = (fold[..., None, :] != np.arange(fold.max() + 1)[:, None]) * np.atleast_1d(times)[..., None, :]
-    period, training = (
-        part.reshape(-1, fold.shape[-1]) for part in np.broadcast_arrays(period[..., None, :], training)
-    )
-    return fit_logistic(x, period[:, sides.unit], sides.weights(period, training), c)
+    units = fold.shape[-1]
+    period, training = (part.reshape(-1, units) for part in np.broadcast_arrays(period[..., None, :], training))
+    models = fit(x, period[:, sides.unit], sides.weights(period, training), c)
+    return models, held_out(models.margins(x), sides, fold)
 
 
 def held_out(values: Floats, sides: Sides, fold: Indices) -> Floats:
@@ -58,47 +51,37 @@ def held_out(values: Floats, sides: Sides, fold: Indices) -> Floats:
     return np.take_along_axis(values, np.atleast_2d(fold)[:, None, sides.unit], axis=1)[:, 0]
 
 
-def metrics(scores: Floats, period: Flags, weights: Floats) -> dict[str, float]:
-    """Weighted AUC, balanced accuracy and MCC, where a score above 0 predicts the period."""
-    return {
-        "auc": float(auc(period, scores, weights)),
-        "balanced_accuracy": float(balanced_accuracy(period, scores > 0, weights)),
-        "mcc": float(mcc(period, scores > 0, weights)),
-    }
-
-
 def validate(margins: Floats, sides: Sides) -> dict[str, dict[str, float]]:
     """Metrics for novels, weighted as in training, and for authors, by their mean PAS."""
-    everyone = np.ones(len(sides.period))
     return {
-        "novel": metrics(margins, sides.period[sides.unit], sides.weights(sides.period, everyone)),
-        "author": metrics(sides.unit_means(probability(margins)) - 0.5, sides.period, everyone),
+        "novel": metrics(sides.period[sides.unit], margins, sides.weights(sides.period)),
+        "author": metrics(sides.period, sides.unit_means(probability(margins)) - 0.5),
     }
 
 
-def separation(x: Floats, sides: Sides, fold: Indices, c: float, margins: Floats, seed: int) -> Separation:
-    """Could authors assigned to the sides at random separate this well out of fold?
+def separation(x: Floats, sides: Sides, fold: Indices, c: float, margins: Floats, seed: int) -> dict[str, Any]:
+    """Could authors assigned to the sides at random separate this well out of fold? Gives `p` and `p_text`.
 
     Mann-Whitney's test, with its variance doubled because each pair of authors predicts one another, settles the
     obvious cases. Otherwise the whole cross-validation is refitted on shuffled authors.
     """
     means = sides.unit_means(margins)
-    a, b = means[sides.period], means[~sides.period]
-    z = float(cliffs_delta(a, b)) / 2 / math.sqrt(2 * (len(means) + 1) / (12 * len(a) * len(b)))
+    pairs = sides.period.sum() * (~sides.period).sum()
+    z = (auc(sides.period, means) - 0.5) / math.sqrt(2 * (len(means) + 1) / (12 * pairs))
     if (p := math.erfc(z / math.sqrt(2)) / 2) < _OBVIOUS_P:
-        return Separation(p, f"{p:.2g} (normal approximation)")
+        return {"p": p, "p_text": f"{p:.2g} (normal approximation)"}
 
     observed = float(_correlation(means, sides.period))
     rng = np.random.default_rng(seed)
     null = np.empty(0)
     while True:
         periods, folds = _shuffled(sides, fold, min(_PERMUTATION_BATCH, _PERMUTATIONS - len(null)), rng)
-        shuffled = sides.unit_means(held_out(fit_folds(x, sides, periods, folds, c).margins(x), sides, folds))
+        shuffled = sides.unit_means(cross_validate(fit_resamples, x, sides, periods, folds, c)[1])
         null = np.append(null, _correlation(shuffled, periods))
         result = PValue.from_null(null, observed, exact=False, sides=1, tolerance=1e-6)
         # Stop as soon as the remaining permutations could not rescue it.
         if len(null) == _PERMUTATIONS or result.p * (len(null) + 1) > MAX_P * (_PERMUTATIONS + 1) + 1e-9:
-            return Separation(result.p, str(result))
+            return {"p": result.p, "p_text": str(result)}
 
 
 def _shuffled(sides: Sides, fold: Indices, count: int, rng: np.random.Generator) -> tuple[Flags, Indices]:

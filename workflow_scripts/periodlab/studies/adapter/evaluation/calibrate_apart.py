@@ -13,7 +13,7 @@ from periodlab.core.tables import read_table, write_table
 from periodlab.corpus.listing.authors import author_keys
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import Counts, read_counts, write_counts
-from periodlab.stats.populations import under_study
+from periodlab.studies.period.compare.populations import under_study
 
 
 def claimed_by(counts: Counts, books: pd.DataFrame) -> list[str]:

@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import Row, read_table, write_table
-from periodlab.stats.accuracy import auc
-from periodlab.stats.arrays import Floats, ratio
-from periodlab.stats.pooled import coarsest_units, estimate, resampled_sums, weights
+from periodlab.stats.accuracy import auc, resampled_auc
+from periodlab.stats.arrays import Floats, Indices, ratio
+from periodlab.stats.intervals import MIN_BOOTSTRAP_CLUSTERS
 from periodlab.stats.scale import Scale
 from periodlab.studies.adapter.evaluation.excerpts import MODERN, NAIVE, PERIOD, system_name
 from periodlab.studies.period.compare.contrasts import stream
@@ -29,22 +29,40 @@ RATIOS = {
 }
 _SUMMED = ["nll", "tokens", *sorted({column for top, bottom, _ in RATIOS.values() for column in (top, bottom)})]
 _COMPARED = ["position", "perplexity", "length_ratio", "copy_ratio", "fact_failures", "unchanged"]
+_BATCH = 100
 
 # A measure's value in the sample, then in each resample.
 Draws = Mapping[str, Floats]
 
 
+def coarsest_units(passages: pd.DataFrame) -> tuple[str, Indices]:
+    """What to resample of real text, and each passage's unit: authors, or else books, or else the passages."""
+    for column in ("author", "book"):
+        if passages[column].nunique() >= MIN_BOOTSTRAP_CLUSTERS:
+            return f"{column}s", pd.factorize(passages[column])[0]
+    return "passages", np.arange(len(passages))
+
+
 @dataclass(frozen=True)
 class Bootstrap:
+    """Resamples passages. A measure that pools them is a function of column sums, so only sums are kept."""
+
     resamples: int
     seed: int
+
+    def weights(self, units: Indices, *names: str) -> Iterator[Floats]:
+        """Batches of the times that each passage is drawn: first in the sample itself, then in resamples of units."""
+        yield np.ones((1, len(units)))
+        n, rng = int(units.max()) + 1, stream(self.seed, *names)
+        for start in range(0, self.resamples, _BATCH):
+            yield rng.multinomial(n, np.full(n, 1 / n), min(_BATCH, self.resamples - start))[:, units].astype(float)
 
     def system(self, passages: pd.DataFrame, counts: Floats, scale: Scale) -> Draws:
         """Every system but `period` meets the same resamples of the inputs, so that their differences are paired."""
         real = passages["system"].iloc[0] == PERIOD
         units = coarsest_units(passages)[1] if real else pd.factorize(passages["id"], sort=True)[0]
         values = np.hstack([passages.assign(passages=1)[_SUMMED].to_numpy(float), counts])
-        sums = resampled_sums(values, units, self.resamples, stream(self.seed, PERIOD if real else MODERN))
+        sums = np.concatenate([batch @ values for batch in self.weights(units, PERIOD if real else MODERN)])
         total = dict(zip(_SUMMED, sums.T, strict=False))
         return {
             "perplexity": np.exp(ratio(total["nll"], total["tokens"])),
@@ -53,9 +71,15 @@ class Bootstrap:
         }
 
     def mean(self, values: pd.Series, name: str) -> dict[str, float]:
-        units = np.arange(len(values))
-        sums = resampled_sums(values.to_numpy(float), units, self.resamples, stream(self.seed, name))
-        return estimate(sums / len(values), name)
+        sums = [batch @ values.to_numpy(float) for batch in self.weights(np.arange(len(values)), name)]
+        return estimate(np.concatenate(sums) / len(values), name)
+
+
+def estimate(values: Floats, name: str) -> dict[str, float]:
+    """The first value, and the 95% percentile interval of the rest. Resamples that do not vary give no interval."""
+    known = np.isfinite(values[1:]).all() and np.ptp(values[1:]) > 1e-12
+    low, high = np.quantile(values[1:], [0.025, 0.975]) if known else (np.nan, np.nan)
+    return {name: float(values[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
 def distance_closed(perplexity: Floats, modern: Floats, period: Floats) -> Floats:
@@ -93,11 +117,9 @@ def judge_row(passages: pd.DataFrame, bootstrap: Bootstrap) -> Row:
     period, modern = (real[real["system"] == name] for name in (PERIOD, MODERN))
     both, (unit, units) = pd.concat([period, modern]), coarsest_units(period)
     labels, ease = (both["system"] == PERIOD).to_numpy(), -(both["nll"] / both["tokens"]).to_numpy()
-    sides = [
-        weights(own, bootstrap.resamples, stream(bootstrap.seed, "judge", name))
-        for name, own in ((PERIOD, units), (MODERN, np.arange(len(modern))))
-    ]
-    areas = np.concatenate([auc(labels, ease, np.hstack(batch)) for batch in zip(*sides, strict=True)])
+    sides = bootstrap.weights(units, "judge", PERIOD), bootstrap.weights(np.arange(len(modern)), "judge", MODERN)
+    areas = np.concatenate([resampled_auc(labels, ease, np.hstack(batch)) for batch in zip(*sides, strict=True)])
+    areas[0] = auc(labels, ease)
     row: Row = {**estimate(areas, "auc"), "resampled": unit, "period_authors": period["author"].nunique()}
     for name, side in ((PERIOD, period), (MODERN, modern)):
         row |= {f"{name}_passages": len(side), f"{name}_perplexity": np.exp(side["nll"].sum() / side["tokens"].sum())}
@@ -105,6 +127,7 @@ def judge_row(passages: pd.DataFrame, bootstrap: Bootstrap) -> Row:
 
 
 def depth_table(passages: pd.DataFrame, trial: str, bootstrap: Bootstrap) -> pd.DataFrame:
+    """How far each system's single sample departs from its source, for each form of source in this trial."""
     rows = [
         {"system": system, trial: form, "passages": len(own), **bootstrap.mean(1 - own["copy_ratio"], "depth")}
         for (system, form), own in passages[passages["trial"] == trial].groupby(["system", "form"], sort=False)

@@ -10,9 +10,9 @@ from periodlab.config.inference import Inference
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table, write_table
 from periodlab.grammar.counts import concatenate, read_counts
-from periodlab.stats.populations import under_study
 from periodlab.studies.period.compare.compare_conditions import comparison_tables
 from periodlab.studies.period.compare.place import place_tables
+from periodlab.studies.period.compare.populations import under_study
 
 COMPARISONS = ("effects", "paired", "pairs", "across_workflows")
 
@@ -49,16 +49,16 @@ def join(
 ) -> None:
     """Write scores, calibration and means .csv, and each of COMPARISONS."""
     human, written, rewrites = map(read_counts, (calibrating, novels, rewritten))
-    tallies = pd.concat([read_table(path).assign(workflow=path.parent.name) for path in texts])
+    listed = pd.concat([read_table(path).assign(workflow=path.parent.name) for path in texts])
     studied = written.select(
-        (under_study(written.texts) & written.texts["workflow"].isin(tallies["workflow"])).to_numpy()
+        (under_study(written.texts) & written.texts["workflow"].isin(listed["workflow"])).to_numpy()
     )
     with threadpool_limits(1):
         placed = place_tables(concatenate([human, studied, rewrites]), calibration, [])
     scores = placed.pop("variant_scores")
-    sources = dict(zip(tallies["id"], tallies["source"], strict=True))
-    compared = comparisons(scores[scores["workflow"].isin(tallies["workflow"])], sources, condition, control, settings)
-    placed["scores"] = placed["scores"].merge(tallies[["id", "source", "share_rewritten"]], how="left", on="id")
+    sources = dict(zip(listed["id"], listed["source"], strict=True))
+    compared = comparisons(scores[scores["workflow"].isin(listed["workflow"])], sources, condition, control, settings)
+    placed["scores"] = placed["scores"].merge(listed[["id", "source", "share_rewritten"]], how="left", on="id")
     for name, table in (placed | compared).items():
         write_table(tables.named(name), table)
 

@@ -58,6 +58,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def read_lexicon(path: Path) -> Lexicon:
+    """A file with a term on each line, in which `#` starts a comment."""
     try:
         lines = read(locate(path)).split("\n")
     except (Excluded, OSError) as error:

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from statsmodels.stats.multitest import multipletests
 
 from periodlab.config.calibration import PRIMARY
 from periodlab.config.inference import Inference
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, Row, write_table
 from periodlab.stats.arrays import Flags, Floats
-from periodlab.stats.p_values import holm, p_columns
+from periodlab.stats.p_values import p_columns
 from periodlab.studies.period.compare.contrasts import Contrast, by_condition, find_contrasts, gather
-from periodlab.studies.period.compare.effects import across_workflows, effects, pair_scores, paired_effects
+from periodlab.studies.period.compare.effects import NO_PAIRS, across_workflows, effects, pair_scores, paired_effects
 from periodlab.studies.period.compare.regression import RESULTS, regression
 
 SCALES = ["position", "pas", "delta"]
@@ -82,6 +83,7 @@ class Scores:
 
 
 def comparison_tables(long: pd.DataFrame, control: str, settings: Inference, threads: int) -> dict[str, pd.DataFrame]:
+    """The tables of COLUMNS, from a row for each variant and text."""
     scores = Scores(long)
     contrasts = find_contrasts(scores.texts, control)
     words = scores.texts["words"].to_numpy(np.float64)
@@ -125,7 +127,8 @@ def _with_holm(rows: list[Row]) -> list[Row]:
     """On each scale, the family is the primary calibration's contrasts that could be tested."""
     for scale in SCALES:
         family = [row for row in rows if row["variant"] == PRIMARY and row["scale"] == scale and "p" in row]
-        for row, p in zip(family, holm(np.array([row["p"] for row in family], np.float64)), strict=True):
+        adjusted = multipletests([row["p"] for row in family], method="holm")[1] if family else []
+        for row, p in zip(family, adjusted, strict=True):
             bound = "≤ " if row["p_floor"] and not row["p_exact"] else ""
             row |= {"p_holm": p, "p_holm_text": f"{bound}{p:.3g} (family of {len(family)})"}
     return rows
@@ -142,9 +145,7 @@ def _pairs(contrasts: Sequence[Contrast], scores: Scores) -> list[Row]:
         for scale, score, base in zip(scales, treated.T, control.T, strict=True):
             table = pairs.assign(variant=PRIMARY, scale=scale, score=score, control_score=base, difference=score - base)
             rows += [contrast.names | dict(zip(table.columns, row, strict=True)) for row in table.to_numpy()]
-    return rows or [
-        {"variant": PRIMARY, "note": NOT_APPLICABLE + "no pair or premise has a text under both conditions"}
-    ]
+    return rows or [{"variant": PRIMARY, "note": NOT_APPLICABLE + NO_PAIRS}]
 
 
 def compare_conditions(scores: Path, tables: Files, control: str, settings: Inference, threads: int = 1) -> None:

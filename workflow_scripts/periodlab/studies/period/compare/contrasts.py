@@ -16,7 +16,7 @@ from periodlab.core.files import stable_number
 from periodlab.core.tables import NOT_APPLICABLE, Row
 from periodlab.stats.arrays import Flags, Floats, Indices
 from periodlab.stats.design import Design, mean_difference
-from periodlab.stats.populations import under_study
+from periodlab.studies.period.compare.populations import under_study
 
 ONE_PREMISE = NOT_APPLICABLE + "the texts rest on one premise, so there is no test or interval"
 DESIGN_COLUMNS = ["id", "workflow", "condition", "pair", "premise"]
@@ -90,6 +90,7 @@ def find_contrasts(texts: pd.DataFrame, control: str) -> list[Contrast]:
 
 
 def by_condition(contrasts: Sequence[Contrast]) -> dict[str, list[Contrast]]:
+    """Each condition's contrasts. With no condition there is one entry, named "", so that a table can say why."""
     names = sorted({contrast.condition for contrast in contrasts} - {""}) or [""]
     return {name: [contrast for contrast in contrasts if contrast.condition == name] for name in names}
 
@@ -115,7 +116,7 @@ def joint_differences(
     pooled = _pool(contrasts) if len(contrasts) > 1 else contrasts[0].design
     cells = np.split(pooled.cell, np.cumsum([len(contrast.texts) for contrast in contrasts]))
     parts = [
-        (own[contrast.design.first_text], contrast.design.cell_means(contrast.take(values)))
+        (own[contrast.design.first_member], contrast.design.cell_means(contrast.take(values)))
         for own, contrast in zip(cells, contrasts, strict=False)
     ]
     return pooled, (
@@ -135,6 +136,7 @@ def joint_caveat(contrasts: Sequence[Contrast], pooled: Design) -> str:
 
 
 def stream(seed: int, *names: str) -> np.random.Generator:
+    """Random numbers that depend on the seed and these names alone."""
     return np.random.default_rng(stable_number(seed, *names))
 
 

@@ -4,23 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from statsmodels.stats.weightstats import DescrStatsW
 
 from periodlab.core.tables import NOT_APPLICABLE
 from periodlab.grammar.counts import Counts
-from periodlab.stats.arrays import Floats, ratio, squares
-from periodlab.stats.populations import KEYS, population_keys, populations
+from periodlab.stats.arrays import Floats
 from periodlab.stats.scale import Scale
+from periodlab.studies.period.compare.populations import KEYS, ORDER, keyed
 
 SEGMENTS = 5
 _CHAPTER_COLUMNS = ["id", *KEYS, "chapter", "offset", "tokens", "position", "trend", "note"]
 _MEAN_COLUMNS = [*KEYS, "texts", "offset", "position", "low", "high", "trend", "trend_low", "trend_high", "note"]
-
-
-def trend(along: Floats, positions: Floats, tokens: Floats) -> float:
-    """The least-squares change in position from a text's start to its end, with blocks weighted by length."""
-    centred = along - np.average(along, weights=tokens)
-    return float(ratio((tokens * centred * positions).sum(), (tokens * centred**2).sum()))
 
 
 def segment_means(edges: Floats, positions: Floats) -> Floats:
@@ -29,20 +23,13 @@ def segment_means(edges: Floats, positions: Floats) -> Floats:
     return np.asarray(np.diff(np.interp(np.linspace(0, 1, SEGMENTS + 1), edges, area)) * SEGMENTS)
 
 
-def mean_interval(values: Floats, confidence: float) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean and Student's interval, which is NaN for a single row."""
-    mean, n = values.mean(axis=0), len(values)
-    half = stdtrit(n - 1, (1 + confidence) / 2) * np.sqrt(ratio(squares(values), n * (n - 1)))
-    return mean, mean - half, mean + half
-
-
 def drift_tables(counts: Counts, scale: Scale, scores: pd.DataFrame, confidence: float) -> dict[str, pd.DataFrame]:
-    """`scores` holds the texts' labels and positions, to which each text's blocks average."""
+    """Drift by text and by population. Each text's blocks average to its position in `scores`."""
     blocks = counts.blocks.groupby("id").indices if scale.part == "all" else {}
     offsets, numbers = counts.blocks["offset"].to_numpy(float), counts.blocks["chapter"].to_numpy()
     chapters: list[tuple[Any, ...]] = []
     curves = {}
-    for text in population_keys(scores).assign(id=scores["id"], position=scores["position"]).to_dict("records"):
+    for text in keyed(scores)[["id", *KEYS, "position"]].to_dict("records"):
         own = np.asarray(blocks.get(text["id"], []), dtype=np.intp)
         own = own[counts.block[own, 0] > 0]
         if len(own) < 2:
@@ -52,7 +39,8 @@ def drift_tables(counts: Counts, scale: Scale, scores: pd.DataFrame, confidence:
         positions += text["position"] - np.average(positions, weights=tokens)
         edges = np.concatenate([[0], offsets[own][1:], [1]])
         along = (edges[:-1] + edges[1:]) / 2
-        slope = trend(along, positions, tokens)
+        # The least-squares change from start to end, with blocks weighted by length.
+        slope = np.polyfit(along, positions, 1, w=np.sqrt(tokens))[0]
         curves[text["id"]] = np.append(segment_means(edges, positions), slope)
         # A text without headings is shown in equal parts instead.
         sections = numbers[own] if np.ptp(numbers[own]) else (along * SEGMENTS).astype(int)
@@ -64,18 +52,16 @@ def drift_tables(counts: Counts, scale: Scale, scores: pd.DataFrame, confidence:
         ]
 
     means: list[tuple[Any, ...]] = []
-    texts = scores[scores["id"].isin(curves)]
-    for found in populations(texts):
-        members = texts.iloc[found.rows]
+    for (workflow, condition, group), members in keyed(scores[scores["id"].isin(curves)]).groupby(ORDER):
         # Texts by one author, or from one premise, are not independent.
-        cluster = members["premise" if found.names["workflow"] else "author_key"]
-        keys = [cluster.to_numpy(), members["id"].where(cluster == "", "").to_numpy()]
-        values = pd.DataFrame([curves[name] for name in members["id"]]).groupby(keys).mean()
-        *segments, whole = zip(*mean_interval(values.to_numpy(), confidence), strict=True)
-        means += [
-            (*found.names.values(), len(members), (i + 0.5) / SEGMENTS, *part, *whole, "")
-            for i, part in enumerate(segments)
-        ]
+        cluster = members["premise" if workflow else "author_key"]
+        values = pd.DataFrame([curves[name] for name in members["id"]], members.index)
+        values = values.groupby([cluster, members["id"].where(cluster == "", "")]).mean()
+        sample = DescrStatsW(values.to_numpy())
+        limits = sample.tconfint_mean(1 - confidence) if len(values) > 1 else np.full((2, SEGMENTS + 1), np.nan)
+        *segments, whole = zip(sample.mean, *limits, strict=True)
+        names = (group, workflow, condition, len(members))
+        means += [(*names, (i + 0.5) / SEGMENTS, *part, *whole, "") for i, part in enumerate(segments)]
 
     reason = "no text has two or more counted blocks" if scale.part == "all" else "blocks are not counted as narration"
     none = [{"note": f"{NOT_APPLICABLE}{reason}"}]

@@ -19,6 +19,7 @@ from periodlab.stats.intervals import interval
 from periodlab.stats.p_values import PValue
 from periodlab.studies.period.compare.contrasts import ONE_PREMISE, Contrast, joint_caveat, joint_differences, stream
 
+NO_PAIRS = "no pair or premise has a text under both conditions"
 # Up to here, scipy's Wilcoxon test counts arrangements; beyond, it uses the normal approximation.
 _EXACT_WILCOXON = 50
 
@@ -44,7 +45,7 @@ def paired_effects(contrast: Contrast, scores: Floats, settings: Inference) -> l
         return _refusals(contrast.obstacle, scores)
     pairs, treated, control = pair_scores(contrast, scores)
     if pairs.empty:
-        return _refusals("no pair or premise has a text under both conditions", scores)
+        return _refusals(NO_PAIRS, scores)
     # The same draws as `effects`, so that the two tables agree when every pair is whole.
     names = (contrast.workflow, contrast.condition, contrast.control)
     rows = _compare_pairs(pairs["cluster"].to_numpy(), treated, control, settings, *names)
@@ -131,12 +132,11 @@ def _compare_pairs(cluster: Indices, treated: Floats, control: Floats, settings:
     rows = compare(design, values, settings, *names)
     means = design.cell_means(values)
     by_cluster = means[design.labels] - means[~design.labels]
-    for k, (row, dz) in enumerate(zip(rows, cohens_dz(differences), strict=True)):
-        varies = np.ptp(differences[:, k]) > rounding(values[:, k])
-        row |= {"dz": dz if varies else np.nan, "positive": (differences[:, k] > 0).sum()}
+    for k, (row, dz) in enumerate(zip(rows, cohens_dz(treated, control), strict=True)):
+        row |= {"dz": dz, "positive": (differences[:, k] > 0).sum()}
         if "p" in row and by_cluster[:, k].any():
             row |= _signed_rank_test(by_cluster[:, k])
-        row.setdefault("note", "" if varies else "the differences do not vary")
+        row.setdefault("note", "the differences do not vary" if np.isnan(dz) else "")
     return rows
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
-from scipy.stats import false_discovery_control
+from statsmodels.stats.multitest import fdrcorrection
+from statsmodels.stats.weightstats import ttest_ind
 from threadpoolctl import threadpool_limits
 
 from periodlab.config.calibration import Calibration
@@ -16,7 +16,7 @@ from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, Row, write_table
 from periodlab.grammar.calibration.sides import choose_sides, family, measurable, used_features
 from periodlab.grammar.counts import Counts, read_counts
-from periodlab.stats.arrays import Flags, Floats, ratio, squares
+from periodlab.stats.arrays import Flags, Floats
 from periodlab.stats.design import Design, mean_difference, rounding
 from periodlab.stats.effect_sizes import hedges_g
 from periodlab.stats.intervals import interval
@@ -40,38 +40,20 @@ ALIGNMENT_COLUMNS = [
 SHIFT_COLUMNS = ["feature", *_NAMES, "difference", "hedges_g", "aligned", "note"]
 
 
-def welch_p(a: Floats, b: Floats) -> Floats:
-    """Welch's two-sided t test for each column. NaN where nothing varies."""
-    va, vb = (squares(side) / (len(side) * (len(side) - 1)) for side in (a, b))
-    df = ratio((va + vb) ** 2, va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
-    return np.asarray(2 * stdtr(df, -np.abs(ratio(a.mean(axis=0) - b.mean(axis=0), np.sqrt(va + vb)))))
-
-
 def stable_markers(means: Floats, period: Flags, settings: Inference) -> pd.DataFrame:
     """A row for each feature, from (authors, features) mean rates."""
     design, rng = Design(np.arange(len(means)), period), stream(settings.seed, "markers")
     (low, high), _ = interval(design, means, settings.bootstraps, settings.confidence, rng)
     a, b = means[period], means[~period]
-    g, p = hedges_g(a, b), welch_p(a, b)
-    tested = np.isfinite(p)
-    q = np.full(len(p), np.nan)
-    q[tested] = false_discovery_control(p[tested])
-    return pd.DataFrame(
-        {
-            "stable": (np.abs(g) >= settings.marker_min_g) & (q < settings.marker_max_q) & (low * high > 0),
-            "period_mean": a.mean(axis=0),
-            "modern_mean": b.mean(axis=0),
-            "difference": mean_difference(period, means),
-            "low": low,
-            "high": high,
-            "hedges_g": g,
-            "p": p,
-            "q": q,
-            "period_authors": len(a),
-            "modern_authors": len(b),
-            "note": np.where(tested, "", NOT_APPLICABLE + "its rate does not vary between authors"),
-        }
-    )
+    g, (p, q) = hedges_g(a, b), np.full((2, means.shape[1]), np.nan)
+    if (tested := np.isfinite(g)).any():
+        p[tested] = ttest_ind(a[:, tested], b[:, tested], usevar="unequal")[1]
+        q[tested] = fdrcorrection(p[tested])[1]
+    stable = (np.abs(g) >= settings.marker_min_g) & (q < settings.marker_max_q) & (low * high > 0)
+    table = pd.DataFrame({"stable": stable, "period_mean": a.mean(axis=0), "modern_mean": b.mean(axis=0)})
+    table = table.assign(difference=mean_difference(period, means), low=low, high=high, hedges_g=g, p=p, q=q)
+    note = np.where(tested, "", NOT_APPLICABLE + "its rate does not vary between authors")
+    return table.assign(period_authors=len(a), modern_authors=len(b), note=note)
 
 
 def alignment(contrasts: Sequence[Contrast], toward: Floats, settings: Inference) -> list[Row]:

@@ -16,10 +16,10 @@ from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
 from periodlab.grammar.calibration.delta import delta_positions
 from periodlab.grammar.calibration.sides import family, measurable
 from periodlab.grammar.counts import Counts, read_counts
-from periodlab.stats.accuracy import auc
-from periodlab.stats.populations import populations
-from periodlab.stats.rates import rates
+from periodlab.stats.accuracy import METRICS, auc
+from periodlab.stats.arrays import rates
 from periodlab.stats.scale import MIN_NARRATION, probability, rescale
+from periodlab.studies.period.compare.populations import KEYS, keyed, population_means
 
 _DESIGN = ["workflow", "condition", "pair", "premise", "replicate", "wording"]
 _VARIANT_COLUMNS = ["variant", "id", "group", "author_key", *_DESIGN, "words", "side", "pas", "margin", "position"]
@@ -29,6 +29,8 @@ _SCORE_COLUMNS = [
     *("position_in_sample", "title", "year", "genre", "corpus", "premise", "replicate", "wording", "model"),
     *("author_key", "sampled_words", "whole"),
 ]
+_SIZES = ["period_texts", "period_authors", "modern_texts", "modern_authors", "features"]
+_CALIBRATION_COLUMNS = ["variant", "level", *METRICS, "delta_auc", "period", "modern", *_SIZES, "p", "p_text", "note"]
 _MEANS = ["pas", "position", "pas_in_sample", "position_in_sample", "delta", "dialogue", "outside"]
 
 
@@ -55,7 +57,7 @@ def score_texts(counts: Counts, fitted: Fitted) -> pd.DataFrame:
     )
 
 
-def _primary_extras(counts: Counts, fitted: Fitted, scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _with_interval_and_delta(counts: Counts, fitted: Fitted, scores: pd.DataFrame, seed: int) -> pd.DataFrame:
     scale, half = fitted.scale, np.full(len(scores), np.nan)
     # Stored blocks include speech, so they say nothing of a position by narration.
     blocks = counts.blocks.groupby("id").indices if scale.part == "all" else {}
@@ -70,9 +72,7 @@ def _primary_extras(counts: Counts, fitted: Fitted, scores: pd.DataFrame, seed: 
 
 def _validation_rows(fitted: Fitted, scores: pd.DataFrame, unscored: int) -> list[dict[str, Any]]:
     scale, sides = fitted.scale, fitted.sides
-    notes = sides.notes + [f"{unscored} texts with under {MIN_NARRATION} words of narration have no score"] * (
-        unscored > 0
-    )
+    notes = [f"{unscored} texts with under {MIN_NARRATION} words of narration have no score"] if unscored else []
     shared = {
         "period_texts": sides.period[sides.unit].sum(),
         "period_authors": sides.period.sum(),
@@ -80,31 +80,29 @@ def _validation_rows(fitted: Fitted, scores: pd.DataFrame, unscored: int) -> lis
         "modern_authors": (~sides.period).sum(),
         "features": scale.used.sum(),
         **scale.record["separation"],
-        "note": "; ".join(notes),
+        "note": "; ".join(sides.notes + notes),
     }
     rows = {level: {"level": level} | values | shared for level, values in scale.record["validation"].items()}
     if "delta" in scores and scores["delta"].notna().any():
-        delta = sides.unit_means(scores["delta"].to_numpy()[sides.rows])
-        rows["author"]["delta_auc"] = float(auc(sides.period, delta, np.ones(len(delta))))
+        rows["author"]["delta_auc"] = auc(sides.period, sides.unit_means(scores["delta"].to_numpy()[sides.rows]))
     return list(rows.values())
 
 
-def _mean_rows(scores: pd.DataFrame) -> list[dict[str, Any]]:
-    """A group that is only partly in the calibration also gets a row for the part that is left out."""
+def _means(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each population. A group that is only partly in the calibration has another for the part left out."""
     inside = scores["side"] != ""
     partly = scores[~inside & scores["group"].isin(scores["group"][inside])]
-    rows = []
+    tables = []
     for subset, texts in (("all", scores), ("left_out", partly)):
-        values, authors = texts.reindex(columns=_MEANS).to_numpy(float), texts["author_key"].to_numpy()
-        for found in populations(texts):
-            sizes = {"subset": subset, "texts": len(found.rows), "authors": len(set(authors[found.rows]))}
-            rows.append(found.names | sizes | dict(zip(_MEANS, found.weights @ values[found.rows], strict=True)))
-    return rows
+        sizes = keyed(texts).groupby(KEYS).agg(texts=("id", "size"), authors=("author_key", "nunique"))
+        means = population_means(texts, texts.reindex(columns=_MEANS).to_numpy(float)).set_axis(_MEANS, axis=1)
+        tables.append(means.join(sizes).assign(subset=subset, variant=scores["variant"].iloc[0]).reset_index())
+    return pd.concat(tables)[["variant", *KEYS, "subset", "texts", "authors", *_MEANS]]
 
 
 def place_tables(counts: Counts, calibration: Calibration, variants: list[Variant]) -> dict[str, pd.DataFrame]:
+    """The job's tables by name. A variant that cannot be fitted gives its reason, and the others go on."""
     validation: list[dict[str, Any]] = []
-    means: list[dict[str, Any]] = []
     scored = {}
     for name, settings in resolve(calibration, variants).items():
         about = {"variant": name, "period": settings.period.title(), "modern": settings.modern.title()}
@@ -113,40 +111,18 @@ def place_tables(counts: Counts, calibration: Calibration, variants: list[Varian
         except UserError as error:
             if name == PRIMARY:
                 raise
-            validation += [
-                about | {"level": level, "note": f"{NOT_APPLICABLE}{error}"} for level in ("novel", "author")
-            ]
+            validation += [about | {"level": each, "note": f"{NOT_APPLICABLE}{error}"} for each in ("novel", "author")]
             continue
-        scores = score_texts(counts, fitted).assign(variant=name)
+        scores, usable = score_texts(counts, fitted).assign(variant=name), measurable(counts, settings)
         if name == PRIMARY:
-            scores = everything = _primary_extras(counts, fitted, scores, settings.seed)
-        usable = measurable(counts, settings)
+            scores = _with_interval_and_delta(counts, fitted, scores, settings.seed)
         validation += [about | row for row in _validation_rows(fitted, scores, int((~usable).sum()))]
         scored[name] = scores[usable]
-        means += [{"variant": name} | row for row in _mean_rows(scored[name])]
-
-    sizes = ["period_texts", "period_authors", "modern_texts", "modern_authors", "features"]
-    columns = [
-        "variant",
-        "level",
-        "auc",
-        "balanced_accuracy",
-        "mcc",
-        "delta_auc",
-        "period",
-        "modern",
-        *sizes,
-        "p",
-        "p_text",
-        "note",
-    ]
     return {
         # A text that the scale cannot score keeps its row, without numbers.
-        "scores": everything[counts.texts.columns].join(scored[PRIMARY].drop(columns=counts.texts.columns))[
-            _SCORE_COLUMNS
-        ],
-        "calibration": pd.DataFrame(validation, columns=columns).astype(dict.fromkeys(sizes, "Int64")),
-        "means": pd.DataFrame(means),
+        "scores": counts.texts.join(scored[PRIMARY].drop(columns=counts.texts.columns))[_SCORE_COLUMNS],
+        "calibration": pd.DataFrame(validation, columns=_CALIBRATION_COLUMNS).astype(dict.fromkeys(_SIZES, "Int64")),
+        "means": pd.concat(map(_means, scored.values()), ignore_index=True),
         "variant_scores": pd.concat(scored.values(), ignore_index=True)[[*_VARIANT_COLUMNS, "delta"]],
     }
 

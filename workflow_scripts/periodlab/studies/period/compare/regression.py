@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.linalg import null_space
+from scipy.special import stdtr, stdtrit
+from statsmodels.regression.linear_model import OLS
 
 from periodlab.core.tables import NOT_APPLICABLE, Row
 from periodlab.stats.arrays import Floats, Indices
@@ -14,24 +16,28 @@ from periodlab.studies.period.compare.contrasts import Contrast, premise_cluster
 RESULTS = ["se", "low", "high", "p"]
 
 
-def jackknife_se(q: Floats, residuals: Floats, cluster: Indices, combinations: Floats) -> Floats:
-    """The root of the summed squared changes in each row of `combinations @ q.T @ y` when a cluster is left out.
+def robust_errors(x: Floats, y: Floats, sums: Floats, cluster: Indices | None = None) -> Floats:
+    """statsmodels' standard error of each of `sums @ coefficients`: HC3 or, given clusters, CR3.
 
-    `q` is an orthonormal basis of the regressors. This is HC3 when every text is its own cluster, and CR3 otherwise.
-    NaN where the estimate does not exist without some cluster.
+    Both leave out one text or cluster at a time, so statsmodels fails if a part of the model rests on one alone.
+    Such parts are taken out first, which changes no other error, and a sum that needs one of them is NaN.
     """
-    variance = np.zeros(len(combinations))
-    order, sizes = np.argsort(cluster, kind="stable"), np.bincount(cluster)
-    for size in np.unique(sizes):
-        rows = order[sizes[cluster[order]] == size].reshape(-1, size)
-        left, roots, right = np.linalg.svd(q[rows], full_matrices=False)
-        loadings = right @ combinations.T
-        # Leverage 1: nothing outside the cluster informs this direction.
-        alone = roots**2 > 1 - 1e-9
-        pull = np.einsum("gik,gi->gk", left, residuals[rows]) * roots / np.where(alone, np.inf, 1 - roots**2)
-        variance += (np.einsum("gk,gkt->gt", pull, loadings) ** 2).sum(axis=0)
-        variance[(np.abs(loadings[alone]) > 1e-7 * np.linalg.norm(combinations, axis=1)).any(axis=0)] = np.nan
-    return np.sqrt(variance)
+    q, r = np.linalg.qr(x)
+    sums = np.linalg.solve(r.T, sums.T).T
+    members = np.arange(len(y))[:, None] if cluster is None else [cluster == each for each in np.unique(cluster)]
+    # In an orthonormal basis, a direction lies wholly within a cluster if its singular value there is 1.
+    parts = (np.linalg.svd(q[rows], full_matrices=False) for rows in members)
+    alone = np.vstack([part.Vh[part.S**2 > 1 - 1e-9] for part in parts])
+    known = (np.abs(alone @ sums.T) <= 1e-7 * np.linalg.norm(sums, axis=1)).all(axis=0)
+    if not known.any():
+        return np.full(len(sums), np.nan)
+    rest = null_space(alone)
+    options = {} if cluster is None else {"groups": cluster, "use_correction": False}
+    fit = OLS(y, q @ rest, hasconst=False).fit(cov_type="cluster-crv3" if options else "HC3", cov_kwds=options)
+    variance = np.diag(fit.cov_params(r_matrix=sums @ rest))
+    # What is this small beside the largest variance is rounding error.
+    variance = np.where(variance > 1e-14 * fit.cov_params().max() * (sums**2).sum(axis=1), variance, 0)
+    return np.where(known, np.sqrt(variance), np.nan)
 
 
 def regression(contrasts: Sequence[Contrast], margins: Floats, words: Floats, confidence: float) -> list[Row]:
@@ -53,27 +59,21 @@ def regression(contrasts: Sequence[Contrast], margins: Floats, words: Floats, co
         x = x[:, :-1]
         absent = [{"term": "log_words", "note": NOT_APPLICABLE + "length does not vary within any condition"}]
 
-    q, r = np.linalg.qr(x)
-    residuals = y - q @ (q.T @ y)
-    noise = 1e3 * rounding(y)
-    if np.abs(residuals).max() <= noise:
+    fit, noise = OLS(y, x, hasconst=True).fit(), 1e3 * rounding(y)
+    if np.abs(fit.resid).max() <= noise:
         return [{"note": NOT_APPLICABLE + "the terms fit the scores exactly: too few texts, or constant scores"}]
     sums = np.array([weights[: x.shape[1]] for _, weights in terms])
-    combinations = np.linalg.solve(r.T, sums.T).T
-    estimates = combinations @ (q.T @ y)
-    hc3, cr3 = (jackknife_se(q, residuals, groups, combinations) for groups in (np.arange(len(y)), cluster))
+    hc3, cr3 = robust_errors(x, y, sums), robust_errors(x, y, sums, cluster)
 
     rows: list[Row] = []
-    level = (1 + confidence) / 2
-    for (names, weights), estimate, se, clustered_se in zip(terms, estimates, hc3, cr3, strict=True):
+    for (names, weights), estimate, se, clustered_se in zip(terms, sums @ fit.params, hc3, cr3, strict=True):
         # A term has only the clusters of its own cells behind it, however many the other workflows have.
         premises = len(np.unique(cluster if weights[-1] else cluster[weights[cell] != 0]))
         row = names | {"estimate": estimate, "n": len(y), "premises": premises, "note": ""}
         if se > noise:
-            row |= _test("hc3", estimate, se, ndtri(level), ndtr(-abs(estimate / se)))
+            row |= _test("hc3", estimate, se, np.inf, confidence)
         if clustered_se > noise and premises > 1:
-            tail = stdtr(premises - 1, -abs(estimate / clustered_se))
-            row |= _test("clustered", estimate, clustered_se, stdtrit(premises - 1, level), tail)
+            row |= _test("clustered", estimate, clustered_se, premises - 1, confidence)
         else:
             cause = "does not vary" if clustered_se <= noise and premises > 1 else "rests on one premise"
             row["note"] = f"{NOT_APPLICABLE}this term {cause}, so it has no {'clustered ' if se > noise else ''}error"
@@ -101,6 +101,8 @@ def _terms(contrasts: Sequence[Contrast], cell: dict[tuple[str, str], Floats]) -
     return terms + [({"term": "effect", **contrast.names}, effect) for contrast, effect in effects]
 
 
-def _test(kind: str, estimate: float, se: float, critical: float, tail: float) -> Row:
-    results = (se, estimate - critical * se, estimate + critical * se, 2 * tail)
+def _test(kind: str, estimate: float, se: float, freedom: float, confidence: float) -> Row:
+    """Student's interval and two-sided p, which on endless degrees of freedom are the normal distribution's."""
+    reach = se * stdtrit(freedom, (1 + confidence) / 2)
+    results = (se, estimate - reach, estimate + reach, 2 * stdtr(freedom, -abs(estimate / se)))
     return {f"{kind}_{name}": value for name, value in zip(RESULTS, results, strict=True)}

@@ -1,24 +1,22 @@
 """How far positions and differences depend on the calibration's authors and on its penalty."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
-from threadpoolctl import ThreadpoolController
 
 from periodlab.config.inference import Inference
 from periodlab.core.tables import NOT_APPLICABLE
 from periodlab.grammar.calibration.calibrate import Fitted
 from periodlab.grammar.calibration.sides import Sides
-from periodlab.grammar.calibration.validation import fit_folds, held_out, validate
+from periodlab.grammar.calibration.validation import cross_validate, validate
 from periodlab.grammar.counts import Counts
-from periodlab.stats.arrays import Flags, Floats, Indices
-from periodlab.stats.logistic import fit_logistic
-from periodlab.stats.populations import KEYS, populations
-from periodlab.stats.rates import rates
+from periodlab.stats.arrays import Flags, Floats, Indices, rates
+from periodlab.stats.logistic import fit_logistic, fit_resamples
 from periodlab.stats.scale import rescale
+from periodlab.studies.period.compare.contrasts import gather
+from periodlab.studies.period.compare.populations import KEYS, control_means, population_means
 
 C_VALUES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 # Fixed, so that the results are the same on any number of threads.
@@ -36,32 +34,27 @@ class Refits:
     combine: Floats
     names: pd.DataFrame
 
-    def __call__(self, times: Floats, c: float) -> tuple[Floats, Floats]:
-        """For each row of `times`, a value for each row of `names`, and the out-of-fold margins."""
-        sides, fold = self.fitted.sides, self.fitted.fold
-        margins = held_out(fit_folds(self.x, sides, sides.period, fold, c, times).margins(self.x), sides, fold)
+    def __call__(self, c: float, times: Floats | None = None) -> tuple[Floats, Floats]:
+        """Rows of a value for each of `names`, and of out-of-fold margins: one, or one for each resample in `times`."""
+        sides = self.fitted.sides
+        fit, times = (fit_logistic, np.ones((1, len(sides.period)))) if times is None else (fit_resamples, times)
+        _, margins = cross_validate(fit, self.x, sides, sides.period, self.fitted.fold, c, times)
         weights, period = sides.weights(sides.period, times), sides.period[sides.unit]
         anchors = np.array([np.average(margins, 1, weights * side, keepdims=True) for side in (~period, period)])
-        return rescale(fit_logistic(self.x, period, weights, c).margins(self.targets), anchors) @ self.combine, margins
+        return rescale(fit(self.x, period, weights, c).margins(self.targets), anchors) @ self.combine, margins
 
 
 def refits(counts: Counts, fitted: Fitted, scored: Flags, control: str) -> Refits:
+    """Prepare to follow each population's position, and each condition's gain on `control`, among `scored` texts."""
     x = rates(getattr(counts, fitted.scale.part))[:, fitted.scale.used > 0]
     unseen = scored & ~np.isin(np.arange(len(x)), fitted.sides.rows)
-    found, rest = populations(counts.texts[unseen]), x[unseen]
     # The score is linear, so the mean position is the position of the mean rates.
-    targets = np.array([members.weights @ rest[members.rows] for members in found]).reshape(-1, x.shape[1])
-    single = np.eye(len(found))
-    rows = [({"kind": "position"} | members.names, single[i]) for i, members in enumerate(found)]
-    controls = {m.names["workflow"]: i for i, m in enumerate(found) if control and m.names["condition"] == control}
-    rows += [
-        ({"kind": "difference", "control": control} | members.names, single[i] - single[j])
-        for i, members in enumerate(found)
-        if (j := controls.get(members.names["workflow"], i)) != i
-    ]
-    names = pd.DataFrame([name for name, _ in rows], columns=["kind", *KEYS, "control"])
-    combine = np.array([row for _, row in rows]).reshape(len(rows), len(found)).T
-    return Refits(fitted, x[fitted.sides.rows], targets, combine, names)
+    means = population_means(counts.texts[unseen], x[unseen])
+    single = pd.DataFrame(np.eye(len(means)), means.index)
+    sums = pd.concat({"position": single, "difference": (single - control_means(single, control)).dropna()})
+    names = sums.index.set_names(["kind", *KEYS]).to_frame(index=False)
+    names["control"] = np.where(names["kind"] == "difference", control, "")
+    return Refits(fitted, x[fitted.sides.rows], means.to_numpy(), sums.to_numpy().T, names)
 
 
 def resample_authors(sides: Sides, fold: Indices, count: int, rng: np.random.Generator) -> Floats:
@@ -87,31 +80,21 @@ def author_bootstrap(refit: Refits, c: float, inference: Inference, threads: int
         return refit.names.reindex([0]).assign(note=NOT_APPLICABLE + "every text is part of the calibration")
     sides, fold = refit.fitted.sides, refit.fitted.fold
     times = resample_authors(sides, fold, inference.bootstraps, np.random.default_rng(inference.seed % 2**64))
-    blas = ThreadpoolController()
-
-    def batch(start: int) -> Floats:
-        # MKL's limit holds only in the thread that sets it.
-        with blas.limit(limits=1):
-            return refit(times[start : start + _BATCH], c)[0]
-
-    with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        draws = np.concatenate(list(pool.map(batch, range(0, len(times), _BATCH))))
-    estimate = refit(np.ones((1, len(fold))), c)[0][0]
+    batches = np.split(times, range(_BATCH, len(times), _BATCH))
+    draws = np.array(gather(lambda batch: list(refit(c, batch)[0]), batches, threads))
     # Plain percentiles are too narrow with few authors, so they are widened to match Student's interval.
     n = min(sides.period.sum(), (~sides.period).sum())
     tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - inference.confidence) / 2))
     low, high = np.quantile(draws, [tail, 1 - tail], axis=0)
-    return refit.names.assign(
-        estimate=estimate, low=low, high=high, se=draws.std(axis=0, ddof=1), bootstraps=len(draws), note=""
-    )
+    (estimate,), se = refit(c)[0], draws.std(axis=0, ddof=1)
+    return refit.names.assign(estimate=estimate, low=low, high=high, se=se, bootstraps=len(draws), note="")
 
 
 def c_sweep(refit: Refits, c: float) -> pd.DataFrame:
-    """Reported, never used to choose C."""
-    sides = refit.fitted.sides
+    """The estimates and the validation under each of C_VALUES. It is reported, and never used to choose C."""
     tables = []
     for value in sorted({*C_VALUES, c}):
-        estimates, margins = refit(np.ones((1, len(sides.period))), value)
-        table = refit.names.assign(estimate=estimates[0]).reindex(range(max(1, len(refit.names))))
-        tables.append(table.assign(c=value, chosen=value == c, **validate(margins[0], sides)["author"]))
+        (estimates,), (margins,) = refit(value)
+        table = refit.names.assign(estimate=estimates).reindex(range(max(1, len(refit.names))))
+        tables.append(table.assign(c=value, chosen=value == c, **validate(margins, refit.fitted.sides)["author"]))
     return pd.concat(tables, ignore_index=True)

@@ -44,7 +44,7 @@ def fightin_words(
 
 
 def compare_words(texts: Path, counts: Path, settings: Lexical, table: Path) -> None:
-    """Rows run from the most human word of each group to the least."""
+    """Write lexical.csv, whose rows run from the most human word of each group to the least."""
     listed = read_texts(texts)
     groups = find_groups(listed)
     human = {group.genre: group for group in groups if group.level == "human genre"}
@@ -82,12 +82,12 @@ def _add_up(counts: Path, ids: list[str], sets: list[Group], min_count: int) -> 
             holding.setdefault(ids[row], []).append(usage[group])
     for name, _, numbers, uses in read_word_counts(counts):
         at, kept = place[numbers[common[numbers]]], uses[common[numbers]]
-        for tally in holding.get(name, []):
-            tally.counts[at] += kept
-            tally.holders[at] += 1
-            tally.most_in_one[at] = np.maximum(tally.most_in_one[at], kept)
-            tally.words += int(uses.sum())
-            tally.texts += 1
+        for own in holding.get(name, []):
+            own.counts[at] += kept
+            own.holders[at] += 1
+            own.most_in_one[at] = np.maximum(own.most_in_one[at], kept)
+            own.words += int(uses.sum())
+            own.texts += 1
     return [vocabulary[number] for number in np.flatnonzero(common)], usage
 
 

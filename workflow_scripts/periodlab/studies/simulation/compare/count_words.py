@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from periodlab.core.errors import Excluded, UserError
+from periodlab.core.files import atomic
 from periodlab.core.job import run_job
 from periodlab.core.processes import forked_pool
 from periodlab.core.progress import Progress
@@ -17,7 +18,7 @@ from periodlab.corpus.manifest import Text, read_manifest, write_manifest
 from periodlab.corpus.text.duplicates import SKETCH_SIZE, find_duplicates
 from periodlab.corpus.text.english import is_english
 from periodlab.corpus.text.phrases import index_words, lowest
-from periodlab.studies.simulation.compare.word_file import WordCountWriter
+from periodlab.studies.simulation.compare.word_file import write_word_counts
 from periodlab.studies.simulation.embed.prose import read_prose
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
@@ -26,7 +27,7 @@ _LISTED = ("id", "group", "genre", "author", "title", "model", "condition", "rea
 _WAVE = 128
 
 
-class Tally(NamedTuple):
+class CountedText(NamedTuple):
     words: dict[str, int]
     sketch: tuple[int, ...] = ()
     excluded: str = ""
@@ -42,19 +43,20 @@ def word_counts(prose: str) -> dict[str, int]:
 
 
 def count_words(manifests: list[Path], min_words: int, threads: int, counts: Path, texts: Path, excluded: Path) -> None:
-    """`texts` is the manifest of those that are measured, in the order of `counts`."""
+    """Write the word counts, the manifest `texts` of those that were counted, and why the others were left out."""
     listed = [text for manifest in manifests for text in read_manifest(manifest)]
     progress = Progress("words", len(listed), "texts counted")
     judged: list[Text] = []
     sketches: dict[int, tuple[int, ...]] = {}
-    with WordCountWriter.open(counts) as writer:
-        for text, tally in zip(listed, _tally_all(listed, min_words, threads), strict=True):
-            if not tally.excluded:
-                writer.add(text.id, tally.words)
+    vocabulary: dict[str, int] = {}
+    with atomic(counts) as scratch, scratch.open("wb") as stream:
+        for text, counted in zip(listed, _count_all(listed, min_words, threads), strict=True):
+            if not counted.excluded:
+                write_word_counts(stream, vocabulary, text.id, counted.words)
                 # A model that writes one chapter twice is showing how little it varies, so its copies stay.
                 if not text.model:
-                    sketches[len(judged)] = tally.sketch
-            judged.append(replace(text, excluded=tally.excluded))
+                    sketches[len(judged)] = counted.sketch
+            judged.append(replace(text, excluded=counted.excluded))
             progress.advance()
     places = list(sketches)
     for copy, first in find_duplicates(list(sketches.values())).items():
@@ -69,17 +71,17 @@ def count_words(manifests: list[Path], min_words: int, threads: int, counts: Pat
         print(f"Left out {len(gone)} of {len(judged)} texts; {excluded} gives the reasons")
 
 
-def _tally_all(texts: Sequence[Text], min_words: int, threads: int) -> Iterator[Tally]:
-    tally = partial(_tally, min_words)
+def _count_all(texts: Sequence[Text], min_words: int, threads: int) -> Iterator[CountedText]:
+    count = partial(_count, min_words)
     if threads == 1:
-        yield from map(tally, texts)
+        yield from map(count, texts)
         return
     with forked_pool(threads) as pool:
         for start in range(0, len(texts), _WAVE):
-            yield from pool.map(tally, texts[start : start + _WAVE])
+            yield from pool.map(count, texts[start : start + _WAVE])
 
 
-def _tally(min_words: int, text: Text) -> Tally:
+def _count(min_words: int, text: Text) -> CountedText:
     try:
         if text.excluded:
             raise Excluded(text.excluded)
@@ -90,8 +92,8 @@ def _tally(min_words: int, text: Text) -> Tally:
         if (length := sum(words.values())) < min_words:
             raise Excluded(f"too short: {length:,} words, and min_words is {min_words:,}")
     except Excluded as reason:
-        return Tally({}, excluded=str(reason))
-    return Tally(words, () if text.model else lowest(index_words(prose)[1], SKETCH_SIZE))
+        return CountedText({}, excluded=str(reason))
+    return CountedText(words, () if text.model else lowest(index_words(prose)[1], SKETCH_SIZE))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ COLUMNS = ["id", "source", "group", "genre", "prompt", "model", "x", "y"]
 
 
 def place(vectors: NDArray[np.float32], human: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Of unit vectors. Generated texts have no say in where the human ones lie; with too few of those, all is NaN."""
+    """A point for each unit vector. Only human texts shape the map; with too few of those, every point is NaN."""
     points = np.full((len(vectors), 2), np.nan)
     if human.sum() >= MIN_TEXTS:
         # The first import compiles for most of a minute; numba keeps the result beside the package.
@@ -41,6 +41,7 @@ def place(vectors: NDArray[np.float32], human: NDArray[np.bool_]) -> NDArray[np.
 
 
 def project(texts: Path, vectors: list[Path], table: Path) -> None:
+    """Write each text's labels and its point on the map."""
     listed = read_texts(texts)
     points = place(read_vectors(vectors, listed["id"].tolist(), "whole").values, listed["model"].eq("").to_numpy())
     write_table(table, listed.assign(x=points[:, 0], y=points[:, 1])[COLUMNS])

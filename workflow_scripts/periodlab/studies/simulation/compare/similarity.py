@@ -26,7 +26,7 @@ _BLOCK_NUMBERS = 2**23
 
 
 class Similarities:
-    """Of unit `vectors`, among the texts that are `present`."""
+    """Similarities between `groups` of the texts that are `present`. Each of `vectors` has length 1."""
 
     def __init__(self, vectors: Matrix, present: Flags, units: Indices, groups: Sequence[Group]) -> None:
         self.vectors, self.units = vectors, units

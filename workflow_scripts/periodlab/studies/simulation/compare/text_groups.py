@@ -19,6 +19,8 @@ _LEVELS = {
 
 @dataclass(frozen=True, eq=False)
 class Group:
+    """A named set of rows of the table of texts, with the genre, prompt and model that they share, if they do."""
+
     name: str
     level: str
     rows: Indices
@@ -32,9 +34,6 @@ class Group:
 
     def part(self, label: str, rows: Indices) -> "Group":
         return replace(self, name=f"{self.name} ({label})", rows=rows)
-
-    def columns(self) -> dict[str, object]:
-        return {"level": self.level, "genre": self.genre, "prompt": self.prompt, "model": self.model}
 
 
 def read_texts(manifest: Path) -> pd.DataFrame:

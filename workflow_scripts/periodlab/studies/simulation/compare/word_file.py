@@ -5,33 +5,20 @@ numbers and counts.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from periodlab.core.files import atomic
 
-
-class WordCountWriter:
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        self._numbers: dict[str, int] = {}
-
-    @classmethod
-    @contextmanager
-    def open(cls, path: Path) -> Iterator[Self]:
-        with atomic(path) as scratch, scratch.open("wb") as stream:
-            yield cls(stream)
-
-    def add(self, name: str, counts: Mapping[str, int]) -> None:
-        new = [word for word in counts if word not in self._numbers]
-        self._numbers.update({word: number for number, word in enumerate(new, len(self._numbers))})
-        for text in (name, " ".join(new)):
-            np.save(self._stream, np.frombuffer(text.encode(), np.uint8))
-        np.save(self._stream, np.array([[self._numbers[word] for word in counts], list(counts.values())], np.int32))
+def write_word_counts(stream: BinaryIO, numbers: dict[str, int], name: str, counts: Mapping[str, int]) -> None:
+    """Add one text to the file. `numbers` is the file's vocabulary so far, and gains this text's new words."""
+    new = [word for word in counts if word not in numbers]
+    numbers.update({word: number for number, word in enumerate(new, len(numbers))})
+    for text in (name, " ".join(new)):
+        np.save(stream, np.frombuffer(text.encode(), np.uint8))
+    np.save(stream, np.array([[numbers[word] for word in counts], list(counts.values())], np.int32))
 
 
 def read_word_counts(path: Path) -> Iterator[tuple[str, list[str], NDArray[np.int32], NDArray[np.int32]]]:

@@ -4,15 +4,13 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, matthews_corrcoef, roc_auc_score
-from sklearn.preprocessing import StandardScaler
 
 from periodlab.config.calibration import Calibration
 from periodlab.core.errors import UserError
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.calibration.sides import choose_sides, match_years, used_features
 from periodlab.grammar.calibration.validation import assign_folds
+from tests.fixtures import definitions
 from tests.fixtures.synthetic import make_counts
 
 SIDES = {"period": {"groups": ["old"]}, "modern": {"groups": ["new"]}}
@@ -32,14 +30,10 @@ def reference_weights(texts):
 
 
 def reference_margins(train, x_train, x, c):
-    weights = reference_weights(train)
-    scaler = StandardScaler().fit(x_train, sample_weight=weights)
-    model = LogisticRegression(C=c, solver="newton-cholesky", tol=1e-12)
-    model.fit(scaler.transform(x_train), train["group"] == "old", sample_weight=weights)
-    return model.decision_function(scaler.transform(x))
+    return definitions.logistic_margins(x_train, (train["group"] == "old").to_numpy(), reference_weights(train), c, x)
 
 
-def test_the_calibration_is_scikit_learns_with_an_author_on_both_sides():
+def test_the_calibration_matches_its_definition_with_an_author_on_both_sides():
     counts = humans()
     counts = relabel(counts, author_key=counts.texts["author_key"].replace("author new 3", "author old 3"))
     fitted = fit_scale(counts, Calibration(**SIDES, c=0.3))
@@ -60,13 +54,8 @@ def test_the_calibration_is_scikit_learns_with_an_author_on_both_sides():
     means = authors.groupby("period")[["margin", "in_sample"]].mean()
     assert fitted.scale.anchors == pytest.approx(means["margin"].to_numpy(), abs=1e-5)
     assert fitted.scale.anchors_in_sample == pytest.approx(means["in_sample"].to_numpy(), abs=1e-5)
-    for level, rows, weights in (("novel", table, reference_weights(texts)), ("author", authors, None)):
-        truth, pas = rows["period"], rows["pas"]
-        expected = {
-            "auc": roc_auc_score(truth, pas, sample_weight=weights),
-            "balanced_accuracy": balanced_accuracy_score(truth, pas > 0.5, sample_weight=weights),
-            "mcc": matthews_corrcoef(truth, pas > 0.5, sample_weight=weights),
-        }
+    for level, rows, weights in (("novel", table, reference_weights(texts)), ("author", authors, np.ones(70))):
+        expected = definitions.metrics(rows["period"].to_numpy(), rows["pas"].to_numpy() - 0.5, weights)
         assert expected["mcc"] < 1
         assert fitted.scale.record["validation"][level] == pytest.approx(expected)
     assert fitted.scale.record["total_weight"] == 110

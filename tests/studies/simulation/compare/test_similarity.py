@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 from sklearn.metrics.pairwise import cosine_similarity
 
-from benchmarks.similarity_errors import SCENES, rejection_rates
 from periodlab.config.simulation import Comparisons
 from periodlab.core.tables import read_table, write_rows
 from periodlab.corpus.manifest import NO_FILE, Text, write_manifest
@@ -16,6 +15,9 @@ from periodlab.studies.simulation.compare.compare_similarity import compare_simi
 from periodlab.studies.simulation.compare.similarity import Similarities
 from periodlab.studies.simulation.compare.text_groups import Group, find_groups, read_texts
 from periodlab.studies.simulation.embed.vectors import write_vectors
+from tests.fixtures import definitions
+from tests.fixtures.jobs import tables_of
+from tests.fixtures.simulated_embeddings import SCENES, rejection_rates
 
 
 def unit_length(vectors):
@@ -123,7 +125,8 @@ def tables(tmp_path_factory):
     guesses = [{"persona": f"p{number}", "unmasked": number < 5 if number else None} for number in range(12)]
     write_rows(folder / "biographies.csv", ["persona", "unmasked"], guesses)
     settings = Comparisons(matched_tokens=[100, 900], opening_tokens=[100, 900])
-    compare_similarity(folder / "texts.csv", shards, [folder / "biographies.csv"], settings, folder)
+    outputs = tables_of("compare_similarity", folder)
+    compare_similarity(folder / "texts.csv", shards, [folder / "biographies.csv"], settings, outputs)
     return folder, entries
 
 
@@ -157,6 +160,13 @@ def test_planted_effects_are_found(tables):
     nearest = read_table(tables[0] / "nearest.csv").query("prompt == 'complex'")
     assert set(nearest["nearest"]) == set(nearest["nearest_centre"]) == {"crime"}
     assert (nearest["low"] > 0).all()
+
+
+def test_holm_adjusts_within_each_length_question_and_measure(tables):
+    families = read_table(tables[0] / "contrasts.csv").dropna(subset="p").groupby(["length", "question", "measure"])
+    assert families.size().max() > 1
+    for _, family in families:
+        assert list(family["p_holm"]) == pytest.approx(definitions.holm(family["p"]))
 
 
 def test_openings_are_compared_with_the_whole_the_rest_and_other_books(tables):
