@@ -5,58 +5,68 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
-include: "rules/provenance.smk"
 include: "rules/corpus.smk"
 include: "rules/models.smk"
 
 
 if study.period:
 
-    include: "rules/generate.smk"
-    include: "rules/measure.smk"
-    include: "rules/period.smk"
+    include: "rules/period/generate.smk"
+    include: "rules/period/measure.smk"
+    include: "rules/period/compare.smk"
+    include: "rules/period/finish.smk"
 
 
 if study.adapter:
 
-    include: "rules/pairs.smk"
-    include: "rules/train.smk"
-    include: "rules/rewrite.smk"
-    include: "rules/evaluate.smk"
-    include: "rules/join.smk"
+    include: "rules/adapter/pairs.smk"
+    include: "rules/adapter/train.smk"
+    include: "rules/adapter/rewrite.smk"
+    include: "rules/adapter/evaluate.smk"
+    include: "rules/adapter/join.smk"
+    include: "rules/adapter/finish.smk"
 
 
 if study.simulation:
 
-    include: "rules/simulate.smk"
-    include: "rules/similarity.smk"
+    include: "rules/simulation/write.smk"
+    include: "rules/simulation/compare.smk"
+    include: "rules/simulation/finish.smk"
 
 
-include: "rules/budget.smk"
 include: "rules/report.smk"
-include: "rules/deposit.smk"
+include: "rules/budget.smk"
 
 
 rule all:
+    """Run every study in the config, and write the report."""
+
     # Imported as a module, it leaves the default to the workflow that imports it.
     default_target: workflow.modifier.is_main_snakefile()
     input:
-        lambda wildcards: coverage.ask_all(),
+        results=list(FINISHED.values()),
+        report=REPORT,
 
 
 rule period:
+    """Run the period study alone."""
     input:
-        lambda wildcards: checked(coverage.ask, "period"),
+        lambda wildcards: checked(with_report, "period"),
 
 
 rule adapter:
+    """Run the adapter study alone."""
     input:
-        lambda wildcards: checked(coverage.ask, "adapter"),
+        lambda wildcards: checked(with_report, "adapter"),
 
 
 rule simulation:
+    """Run the simulation study alone."""
     input:
-        lambda wildcards: checked(coverage.ask, "simulation"),
+        lambda wildcards: checked(with_report, "simulation"),
+
+
+this_run.complete_rules()
 
 
 onstart:
@@ -64,4 +74,4 @@ onstart:
 
 
 onsuccess:
-    print(where_to_look(RESULTS, {job.name for job in workflow.dag.jobs}), end="")
+    conclude({job.name for job in workflow.dag.jobs})

@@ -1,51 +1,110 @@
-# Forecasts are temporary files, so each is made afresh from the store whenever one of these rules runs.
-import time
+# Each of these jobs has an output in the run's own folder. So Snakemake has no record of it, and runs it whenever a
+# job that may buy is about to run, and never by itself.
+from periodlab.studies.trials import local_parts
+
+BUDGETING = [f"{RESULTS}/estimate.csv", f"{SCRATCH}/within_budget.csv", f"{SCRATCH}/approved"]
+PARTS = {name: local_parts(study, name) for name in FINISHED if name != "period"}
+TRIED = by_wildcards(lambda wildcards: needs(PARTS[wildcards.study][wildcards.name]))
+
+
+def is_asked(files):
+    """Whether the run's targets need any of these files. `estimate` alone speaks of all."""
+    asked = this_run.graph.asked(*BUDGETING)
+    return asked.issubset([*BUDGETING, this_run.approval]) or not asked.isdisjoint(files)
+
+
+def forecasts():
+    """The forecast of each stage that the run needs, and whether that stage may buy."""
+    if study.period and (assignments := asked_assignments()):
+        yield rules.forecast_novels.output[0], any(assignment.model.paid for assignment in assignments)
+    if study.adapter and is_asked(rules.modernise.output):
+        yield rules.forecast_pairs.output[0], roles.moderniser.paid
+    if study.simulation and is_asked(rules.list_books.output):
+        yield rules.forecast_simulation.output[0], any(model.paid for model in SIMULATION_MODELS)
+
+
+def fact_checks(wildcards):
+    """The forecasts of a paid checker's verdicts, which follow from the config alone."""
+    bought = study.adapter and roles.checker.paid and is_asked(rules.fetch_entailment_model.output)
+    return roles.forecasts() if bought else []
+
+
+def trials(wildcards):
+    """A trial of each local model that would work on what this run buys."""
+    buying = {}
+    if study.adapter and is_asked([*rules.partition_books.output, *rules.fetch_entailment_model.output]):
+        buying["adapter"] = [roles.moderniser, roles.checker, *(plan.assignments[name].model for name in roles.joined)]
+    if study.simulation and is_asked(rules.list_books.output):
+        buying["simulation"] = SIMULATION_MODELS
+    paid = [name for name, models in buying.items() if any(model.paid for model in models)]
+    return [f"{SCRATCH}/tried/{name}/{part}" for name in paid for part in PARTS[name]]
 
 
 rule estimate:
+    """Print and tabulate what is still to be generated and bought."""
     input:
-        list(FORECASTS),
+        forecasts=lambda wildcards: [file for file, _ in forecasts()],
     output:
-        f"{RESULTS}/estimate.csv",
+        table=f"{RESULTS}/estimate.csv",
     log:
         f"{LOGS}/estimate.log",
-    benchmark:
-        f"{USAGE}/estimate.tsv"
     localrule: True
     conda:
         "../envs/api.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **limits(gpu=0),
     params:
-        python=python,
-        job=job("llm.estimate", budget=study.budget, enforce=False),
-        always=time.time(),
+        settings(budget=study.budget, stages=fact_checks, enforce=False),
+        always=SCRATCH,
     shell:
-        "{params.python} {params.job} --forecasts {input:q} --table {output:q} 2> {log:q}"
+        job("llm.forecast --forecasts {input.forecasts:q} --table {output.table:q}")
 
 
 rule check_budget:
+    """Stop the run if what it may buy could pass the budget."""
     input:
-        [forecast for forecast, paid in FORECASTS.items() if paid],
+        forecasts=lambda wildcards: [file for file, paid in forecasts() if paid],
     output:
-        temp(WITHIN_BUDGET),
+        table=f"{SCRATCH}/within_budget.csv",
     log:
         f"{LOGS}/check_budget.log",
-    benchmark:
-        f"{USAGE}/check_budget.tsv"
     localrule: True
     conda:
         "../envs/api.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **limits(gpu=0),
     params:
-        python=python,
-        job=job("llm.estimate", budget=study.budget),
+        settings(budget=study.budget, stages=fact_checks),
     shell:
-        "{params.python} {params.job} --forecasts {input:q} --table {output:q} 2> {log:q}"
+        job("llm.forecast --forecasts {input.forecasts:q} --table {output.table:q}")
+
+
+rule try_model:
+    """Load a local model and run one step on its device, if anything is still to be bought."""
+    input:
+        estimate=rules.check_budget.output,
+        models=lambda wildcards: ADAPTER_MODELS if wildcards.study == "adapter" else SIMULATION_PINS,
+    output:
+        done=f"{SCRATCH}/tried/{{study}}/{{name}}",
+    log:
+        f"{LOGS}/try_model/{{study}}.{{name}}.log",
+    conda:
+        TRIED.conda
+    threads: TRIED.threads
+    resources:
+        **TRIED.resources,
+    params:
+        settings(study=study, device=plan.device),
+    shell:
+        job("studies.trials --part {wildcards.name:q} --estimate {input.estimate:q} --done {output.done:q}")
+
+
+rule approve_purchases:
+    """Let the paid jobs start."""
+    input:
+        budget=rules.check_budget.output,
+        trials=trials,
+    output:
+        approval=temp(touch(this_run.approval)),
+        this_run=touch(f"{SCRATCH}/approved"),
+    localrule: True

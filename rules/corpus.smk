@@ -1,28 +1,19 @@
-from periodlab.corpus.listing.sources import input_files
-
-
 rule collect_corpus:
+    """List a corpus's texts with their hashes, downloading any that are not here."""
     input:
-        lambda wildcards: input_files(plan.corpora[wildcards.name]),
+        files=lambda wildcards: plan.listings[wildcards.name].files,
     output:
-        f"{RESULTS}/corpora/{{name}}/manifest.csv",
+        manifest=f"{RESULTS}/corpora/{{name}}/manifest.csv",
     log:
         f"{LOGS}/collect_corpus/{{name}}.log",
-    benchmark:
-        f"{USAGE}/collect_corpus/{{name}}.tsv"
-    # Compute nodes may have no network.
     localrule: True
     conda:
         "../envs/nlp.yaml"
-    threads: lambda wildcards: min(study.threads, 8) if plan.corpora[wildcards.name].package else 1
+    threads: lambda wildcards: min(THREADS, 8) if plan.corpora[wildcards.name].package else 1
     resources:
-        mem_mb=1000,
-        runtime=120,
-        gpu=0,
+        **limits(gpu=0),
     params:
-        python=python,
-        job=job("corpus.fetch.collect", corpus=lambda wildcards: plan.corpora[wildcards.name], store=study.store),
-        # A stray file in a folder is no input, but is listed among the texts left out.
-        listing=lambda wildcards: plan.listing_digest(wildcards.name),
+        settings(corpus=lambda wildcards: plan.corpora[wildcards.name], store=study.store),
+        listing=lambda wildcards: plan.listings[wildcards.name].state,
     shell:
-        "{params.python} {params.job} --manifest {output:q} 2> {log:q}"
+        job("corpus.fetch.collect --manifest {output.manifest:q}")

@@ -1,12 +1,16 @@
-# Not part of the study: the `periodlab` command runs this file alone to build an env and learn where it is.
+# Not part of the study: the `periodlab` command runs this file alone.
+from periodlab.cli.workflow.liveness import reserve_envs
+
+reserve_envs(logger)
 
 
 rule interpreter:
+    """Build an env, and record where its Python is."""
     output:
-        "{env,[a-z-]+}",
+        path="{env,[a-z-]+}",
     log:
         "{env}.log",
     conda:
         "../envs/{env}.yaml"
     shell:
-        "command -v python > {output:q} 2> {log:q}"
+        "command -v python > {output.path:q} 2> {log:q}"

@@ -1,27 +1,22 @@
+from periodlab.cli.plan import weight_files
+
+FETCHING = {"store": study.store, "offline_jobs": this_run.on_cluster}
+
+
 rule fetch_model:
+    """Pin a model's revision, and download its weights."""
     input:
-        lambda wildcards: plan.model_files(wildcards.name),
+        weights=lambda wildcards: weight_files(plan.models[wildcards.name]),
     output:
-        f"{RESULTS}/models/{{name}}.json",
+        record=f"{RESULTS}/models/{{name}}.json",
     log:
         f"{LOGS}/fetch_model/{{name}}.log",
-    benchmark:
-        f"{USAGE}/fetch_model/{{name}}.tsv"
     localrule: True
     conda:
         "../envs/api.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=240,
-        gpu=0,
+        **limits(gpu=0),
     params:
-        python=python,
-        job=job(
-            "llm.fetch",
-            model=lambda wildcards: plan.model(wildcards.name),
-            store=study.store,
-            offline_jobs=on_cluster(),
-        ),
+        settings(model=lambda wildcards: plan.models[wildcards.name], causal=True, **FETCHING),
     shell:
-        "{params.python} {params.job} --record {output:q} 2> {log:q}"
+        job("llm.fetch --record {output.record:q}")

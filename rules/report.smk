@@ -1,62 +1,126 @@
+from periodlab.cli.workflow.outputs import remove_leftovers, where_to_look
 from periodlab.report.provenance.code import code_digest
-from periodlab.cli.workflow.coverage import Coverage, adapter_models
 
-# What the page reads besides a study's final files.
-if study.adapter:
-    OUTPUTS["adapter"] += [
-        *rules.compare_systems.output,
-        *rules.tabulate_training.output,
-        *rules.partition_books.output,
-        rules.draw_targets.output.books,
-        rules.draw_inputs.output.screening,
-        rules.calibrate_apart.output.left_out,
-        *rules.fetch_entailment_model.output,
-        *([rules.modernise.output.dropped] if adapter_plan.trained else []),
-        *(rules.fetch_published_adapter.output if study.adapter.published else []),
-        *(rules.join_studies.output if evaluation.joined else []),
-        *expand(rules.publish_novels.output, name=evaluation.joined),
-        *expand(rules.fetch_model.output, name=adapter_models(study, bool(adapter_plan.trained))),
-    ]
+# The files that each study in the config ends with.
+FINISHED = {
+    **({"period": PERIOD_FILES} if study.period else {}),
+    **({"adapter": ADAPTER_FILES} if study.adapter else {}),
+    **({"simulation": SIMULATION_FILES} if study.simulation else {}),
+}
 
-if study.simulation:
-    OUTPUTS["simulation"] += [
-        *rules.list_books.output,
-        *rules.fetch_embedding_model.output,
-        *(rules.unmask_biographies.output if study.simulation.biographies else []),
-        *expand(rules.write_chapters.output, name=simulation.writers),
-        *expand(rules.fetch_model.output, name=[model.name for model in simulation.models]),
-    ]
 
-coverage = Coverage(study, OUTPUTS)
+def with_report(name):
+    if name not in FINISHED:
+        raise UserError(f"the config has no `{name}` section; add one, or run {' or '.join(FINISHED)}")
+    return [*FINISHED[name], REPORT]
+
+
+def asked_studies(wildcards=None):
+    """The studies that the run's targets name, with their files. To ask for the report alone is to ask for all."""
+    asked = this_run.graph.asked(*rules.write_report.output, *rules.pack_deposit.output, *BUDGETING)
+    return {name: files for name, files in FINISHED.items() if asked.issuperset(files)} or FINISHED
+
+
+def asked_files(wildcards):
+    return [file for files in asked_studies().values() for file in files]
+
+
+def counts_of_own_books(wildcards):
+    """They stand in for books that nobody else could fetch."""
+    own = "period" in asked_studies() and any(corpus.folder or corpus.manifest for corpus in study.corpora)
+    return rules.export_counts.output if own else []
+
+
+def conclude(rules_run):
+    if "write_report" in rules_run:
+        extras = rules.export_counts.output if study.period else []
+        remove_leftovers(study.results, this_run.graph.made_with([*rules.all.input.results, *extras]))
+    print(where_to_look(RESULTS, rules_run), end="")
+
+
+rule record_packages:
+    """Record which packages an env resolved to."""
+    output:
+        table=f"{RESULTS}/provenance/packages/{{name}}.csv",
+    log:
+        f"{LOGS}/record_packages/{{name}}.log",
+    localrule: True
+    conda:
+        lambda wildcards: f"../envs/{wildcards.name}.yaml"
+    resources:
+        **limits(gpu=0),
+    shell:
+        job("report.provenance.packages --table {output.table:q}")
+
+
+rule record_config:
+    """Record the config with every default filled in."""
+    output:
+        record=f"{RESULTS}/provenance/config.json",
+    log:
+        f"{LOGS}/record_config.log",
+    localrule: True
+    conda:
+        "../envs/stats.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(settings=study),
+    shell:
+        job("report.provenance.record_config --record {output.record:q}")
 
 
 rule write_report:
+    """Write one page from the studies that were asked for, and any others that are still current."""
     input:
-        lambda wildcards: coverage.inputs(),
+        results=asked_files,
         config=rules.record_config.output,
     output:
-        page=coverage.page,
-        code=f"{RESULTS}/provenance/report.json",
-        tables=tables(f"{RESULTS}/provenance", "inputs tokens"),
+        page=REPORT,
+        provenance=[f"{RESULTS}/provenance/report.json", *tables(f"{RESULTS}/provenance", "inputs tokens")],
     log:
         f"{LOGS}/write_report.log",
-    benchmark:
-        f"{USAGE}/write_report.tsv"
     localrule: True
     conda:
         "../envs/nlp.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **limits(gpu=0),
     params:
-        python=python,
-        job=job(
-            "studies.publication.write_report",
-            finished=lambda wildcards: coverage.covered(),
-            labels={"adapter": "Adapter"} | plan.labels(),
-        ),
-        code=lambda wildcards: code_digest(),
+        settings(finished=asked_studies, labels={"adapter": "Adapter"} | plan.labels),
+        code=code_digest(),
     shell:
-        "{params.python} {params.job} --config {input.config:q} --page {output.page:q} 2> {log:q}"
+        job(
+            "studies.publication.write_report --config {input.config:q} --page {output.page:q}"
+            " --provenance {output.provenance:q}"
+        )
+
+
+rule pack_deposit:
+    """Pack the studies for a repository, without any human book."""
+    input:
+        results=asked_files,
+        config=rules.record_config.output,
+        report=rules.write_report.output,
+        counts=counts_of_own_books,
+    output:
+        archive=f"{RESULTS}/deposit.zip",
+    log:
+        f"{LOGS}/pack_deposit.log",
+    localrule: True
+    conda:
+        "../envs/api.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(finished=asked_studies),
+    shell:
+        job(
+            "studies.publication.deposit --config {input.config:q} --report {input.report:q} --counts {input.counts:q}"
+            " --archive {output.archive:q}"
+        )
+
+
+rule deposit:
+    """Make the archive of every study, or of those that are named beside it: `period deposit`."""
+    input:
+        rules.pack_deposit.output,

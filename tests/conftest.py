@@ -13,3 +13,8 @@ def t4(monkeypatch):
     monkeypatch.setattr(sdpa_attention, "use_gqa_in_sdpa", sdpa_attention.use_gqa_in_sdpa)
     for module in ("llm.local.backend", "studies.adapter.training.sequence_packing", "llm.local.devices"):
         monkeypatch.setattr(f"periodlab.{module}.before_ampere", lambda _: True)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--history-steps", type=int, default=6, help="the length of the random history of a study")
+    parser.addoption("--history-seed", type=int, default=1)

@@ -7,11 +7,14 @@ import sys
 import time
 
 import pytest
+import yaml
 
+from periodlab.cli.checks.study_checks import make_plan
 from periodlab.cli.envs import interpreter
 from periodlab.cli.init import init
-from periodlab.cli.workflow.preflight import make_plan
 from periodlab.layout import ROOT, user_home
+from tests.core.test_gpus import driver_says
+from tests.workflow.study import Study
 
 
 def start(folder, *arguments):
@@ -66,7 +69,7 @@ rule bad:
     assert "memory ran out\nbad failed" in run(tmp_path, rules.replace("; false", "; kill -9 $$"))
 
 
-def test_a_job_sees_what_conda_itself_would_activate(tmp_path):
+def test_a_job_runs_in_the_env_that_commands_use(tmp_path):
     prefix = interpreter("api").parents[1]
     rules = f"""
 rule where:
@@ -81,6 +84,8 @@ def test_a_run_waits_while_another_may_be_building_envs_and_no_longer(tmp_path):
         (tmp_path / name).mkdir()
     (tmp_path / "first/Snakefile").write_text("""
 import time
+from periodlab.cli.workflow.liveness import reserve_envs
+reserve_envs(logger)
 print("reading", flush=True)
 time.sleep(4)
 print(time.time(), flush=True)
@@ -89,33 +94,35 @@ rule wait:
 """)
     with start(tmp_path / "first", "--snakefile", "Snakefile") as first:
         assert "reading\n" in iter(first.stdout.readline, "")
-        run(tmp_path / "second", 'rule mark:\n    shell: "touch done"')
+        run(
+            tmp_path / "second", f'include: "{ROOT}/rules/interpreter.smk"\nrule mark:\n    shell: "touch done"', "mark"
+        )
         assert float(first.stdout.readline()) < (tmp_path / "second/done").stat().st_mtime < time.time()
         assert first.wait() == 0
 
 
-def test_gpus_are_counted_and_cores_are_kept_for_them(tmp_path, monkeypatch):
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho '0, GPU-aaa'\necho '1, GPU-bbb'\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
+@pytest.mark.parametrize("plain", [False, True], ids=["periodlab", "snakemake"])
+def test_gpus_are_counted_and_cores_are_kept_for_them(tmp_path, monkeypatch, plain):
+    driver_says(tmp_path, "0, GPU-aaa, 580.82.07, 8.9\n1, GPU-bbb, 580.82.07, 8.9")
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    rules = """
-rule all:
-    input: "0.gpu", "1.gpu", "2.gpu", "parsed"
-rule generate:
-    output: "{shard}.gpu"
-    threads: 2
-    priority: 1
+    init([str(tmp_path)])
+    (tmp_path / "Snakefile").write_text(f"""
+include: "{ROOT}/Snakefile"
+rule toys:
+    input: "0.gpu", "1.gpu", "2.gpu"
+rule toy:
+    output: "{{shard}}.gpu"
     resources: gpu=1
-    shell: "sleep 1; touch {output}"
-rule parse:
-    output: "parsed"
-    threads: 16
-    shell: "echo {threads} > {output}"
-"""
-    said = run(tmp_path, rules, "--cores", "16")
-    assert sorted(re.findall(r"\[0/5 done\] (\w+)", said)) == ["generate", "generate", "parse"]
-    assert (tmp_path / "parsed").read_text() == "12\n"
+    shell: "date +%s.%N > {{output}}; sleep 1"
+""")
+    study = Study(tmp_path, yaml.safe_load((tmp_path / "config.yaml").read_text()))
+    options = "--snakefile", "Snakefile", "--cores", "16"
+    study.run("toys", *options, plain=plain)
+    first, second, third = sorted(float(path.read_text()) for path in tmp_path.glob("*.gpu"))
+    assert second - first < 1 <= third - first
+    planned = study.run("--dry-run", "results/period/counts.parquet", *options, plain=plain).output
+    assert re.search(r"rule count_features:.*?threads: (\d+)", planned, re.DOTALL)[1] == "12"
 
 
 @pytest.mark.parametrize("variables", [(), ("XDG_CACHE_HOME",), ("XDG_CACHE_HOME", "PERIODLAB_HOME")])

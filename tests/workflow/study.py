@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from periodlab.cli.conda import with_conda
 from periodlab.core.tables import read_table
 from periodlab.layout import ROOT
 
@@ -29,18 +30,29 @@ class Study:
     config: dict
     workflow: Path = ROOT
 
-    def command(self, *arguments):
+    def start(self, *arguments, plain=False, variables=None, output=subprocess.PIPE):
+        """Start `periodlab` or, if `plain`, Snakemake itself, in a process group of its own."""
         (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config))
-        return [sys.executable, "-m", "periodlab", *map(str, arguments)]
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        if plain:
+            command = ["snakemake", "--snakefile", self.workflow / "Snakefile", "--cores", "2"]
+            environment["PATH"] = with_conda()["PATH"]
+        else:
+            command = ["periodlab"]
+            environment["PYTHONPATH"] = str(self.workflow / "workflow_scripts")
+        return subprocess.Popen(
+            [sys.executable, "-m", *command, *arguments],
+            cwd=self.folder,
+            env=environment | (variables or {}),
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            text=True,
+            process_group=0,
+        )
 
-    def start(self, *arguments, **options):
-        environment = {**os.environ, "PYTHONPATH": str(self.workflow / "workflow_scripts")}
-        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(self.command(*arguments), cwd=self.folder, env=environment, **output, **options)
-
-    def run(self, *arguments, fails=False):
+    def run(self, *arguments, fails=False, **options):
         shutil.rmtree(self.folder / "results/logs", ignore_errors=True)
-        with self.start(*arguments) as process:
+        with self.start(*arguments, **options) as process:
             output = process.communicate()[0]
         assert bool(process.returncode) == fails, "\n".join([output, *(log.read_text() for log in self.logs())])
         return self.work(output)

@@ -77,5 +77,5 @@ def test_nothing_is_bought_without_a_budget_and_nothing_twice_with_one(study, ap
     study.config["budget"] = {"max_tokens": 0}
     (study.folder / "store").rename(study.folder / "elsewhere")
     billed = len(api.billed)
-    assert "budget" in study.run(NOVELS, "--forcerun", "write_novels", fails=True).output
+    assert "budget" in study.run(NOVELS, "--forcerun", "request_novels", fails=True).output
     assert len(api.billed) == billed

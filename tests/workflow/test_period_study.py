@@ -1,10 +1,7 @@
 """A miniature of the period study, then the table of what each change reruns. The tests run in order on one folder."""
 
 import math
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pingouin
@@ -17,7 +14,7 @@ from tests.workflow.study import Study
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 INFERENCE = {"compare_conditions", "check_scale", "test_transfer", "find_markers"}
-FIGURES = {"draw_scale", "draw_inference"}
+FIGURES = {"plot_scale", "plot_inference"}
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +144,12 @@ def test_a_change_to_the_design_generates_only_what_it_touches(study, first, cha
     assert (work.requests, work.parsed) == (quality["requests"].sum(), len(new))
 
 
+def test_a_comment_in_the_code_reruns_nothing(study, first):
+    code = study.workflow / "workflow_scripts/periodlab/grammar/features.py"
+    code.write_text(code.read_text().replace('"""', '# A comment.\n"""Reworded. ', 1))
+    assert study.run("results/period/counts.parquet").rules == set()
+
+
 def test_an_edit_to_feature_code_parses_again_and_generates_nothing(study, first):
     with (study.workflow / "workflow_scripts/periodlab/grammar/features.py").open("a") as code:
         code.write("EDITED = True\n")
@@ -158,11 +161,7 @@ def test_plain_snakemake_rebuilds_a_moved_study_from_the_store(study, first):
     before = study.novels()
     study.folder = study.folder.rename(study.folder.with_name("moved"))
     shutil.rmtree(study.folder / "results")
-    arguments = ["--snakefile", study.workflow / "Snakefile", "--cores", "2", "results/period/scores.csv"]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    environment["HF_HUB_OFFLINE"] = "1"
-    subprocess.run([sys.executable, "-m", "snakemake", *arguments], cwd=study.folder, env=environment, check=True)
-    work = study.work()
+    work = study.run("results/period/scores.csv", plain=True, variables={"HF_HUB_OFFLINE": "1"})
     assert (work.requests, work.models_loaded, work.parsed) == (0, 0, 0)
     assert "write_novels" in work.rules
     assert study.novels() == before

@@ -1,5 +1,6 @@
 """Clusters and devices, as far as they can be tested without either. tests/cluster/ has the rest."""
 
+import logging
 import os
 import platform
 import socket
@@ -7,10 +8,9 @@ from unittest import mock
 
 import pytest
 
-from periodlab.cli.workflow.cluster import hand_over, take_over
-from periodlab.cli.workflow.liveness import clear_stale_lock
-from periodlab.cli.workflow.machine import remarks
-from periodlab.cli.workflow.needs import needs_of
+from periodlab.cli.checks.machine import remarks
+from periodlab.cli.workflow.liveness import clear_dead_run
+from periodlab.cli.workflow.start import start
 from periodlab.config.load import load_study
 from periodlab.layout import RESOURCES, ROOT
 
@@ -31,21 +31,19 @@ def stand_in(tmp_path):
 
 
 @pytest.mark.parametrize("config", [STARTER, *sorted(RESOURCES.glob("presets/*.yaml"))], ids=lambda path: path.stem)
-def test_a_job_gets_the_login_nodes_settings_and_no_hub(config):
-    study = load_study([config])
-    hand_over("", study)
+def test_a_job_gets_the_login_nodes_settings_and_no_hub(config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    workflow = mock.Mock(rules=[], remote_exec=False, overwrite_configfiles=[config])
+    workflow.modifier.namespace = workflow.modifier.path_modifier.prefix = None
+    on_login_node = start(workflow, {}, logging.getLogger(__name__))
     assert "HF_HUB_OFFLINE" not in os.environ
-    received = load_study([], take_over(""))
-    assert received == study
-    assert received.model_dump_json(exclude_unset=True) == study.model_dump_json(exclude_unset=True)
+    workflow.remote_exec, workflow.overwrite_configfiles = True, [tmp_path / "edited.yaml"]
+    on_node = start(workflow, {}, logging.getLogger(__name__))
+    assert (on_node.plan.study, on_node.folder) == (on_login_node.plan.study, on_login_node.folder)
+    assert on_node.plan.study.model_dump_json(exclude_unset=True) == load_study([config]).model_dump_json(
+        exclude_unset=True
+    )
     assert os.environ["HF_HUB_OFFLINE"] == "1"
-
-
-def test_a_job_that_only_waits_takes_a_core_only_on_a_cluster():
-    hosted = mock.Mock(remote=True)
-    assert needs_of(hosted, "cuda", 16).threads == 0
-    hand_over("", load_study([STARTER]))
-    assert (needs_of(hosted, "cuda", 16).threads, needs_of(hosted, "cuda", 16).gpu) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -57,12 +55,13 @@ def test_a_job_that_only_waits_takes_a_core_only_on_a_cluster():
         ("another-login-node", "true", [], False),
     ],
 )
-def test_a_dead_runs_lock_stays_while_its_jobs_may_live(tmp_path, stand_in, node, queue, jobs, cleared):
+def test_a_dead_runs_lock_stays_while_its_jobs_may_live(tmp_path, monkeypatch, stand_in, node, queue, jobs, cleared):
     (lock := tmp_path / ".snakemake/locks/0.output.lock").parent.mkdir(parents=True)
     lock.touch()
     (tmp_path / ".snakemake/periodlab.alive").write_text(node)
     stand_in("squeue", queue.replace("STUDY", str(tmp_path)))
-    assert (clear_stale_lock(tmp_path), not lock.exists()) == (jobs, cleared)
+    monkeypatch.chdir(tmp_path)
+    assert (clear_dead_run(), not lock.exists()) == (jobs, cleared)
 
 
 @pytest.mark.parametrize(

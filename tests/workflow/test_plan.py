@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from periodlab.cli.workflow.preflight import make_plan
+from periodlab.cli.checks.study_checks import make_plan
 from periodlab.config.load import default_config
 from periodlab.core.errors import UserError
 from periodlab.layout import ROOT

@@ -1,9 +1,12 @@
+import errno
+import re
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
-from periodlab.cli.workflow.liveness import clear_stale_lock
+from periodlab.cli.workflow.liveness import clear_dead_run
 from periodlab.core.code_hash import reachable
 from periodlab.layout import PACKAGE, RESOURCES, ROOT
 
@@ -17,13 +20,27 @@ def test_lint_is_clean(tmp_path):
     assert run.returncode == 0, run.stderr
 
 
-def test_every_rule_that_runs_a_command_states_its_needs():
-    rules = [rule for path in (ROOT / "rules").glob("*.smk") if path.stem != "interpreter"
-             for rule in path.read_text().split("rule ")[1:] if "    shell:" in rule]  # fmt: skip
-    assert len(rules) > 15
-    for rule in rules:
-        for directive in ("conda:", "log:", "benchmark:", "threads:", "mem_mb=", "runtime=", "gpu="):
-            assert directive in rule, rule
+def rules():
+    files = [ROOT / "Snakefile", *(ROOT / "rules").rglob("*.smk")]
+    pattern = re.compile(r"^( *)rule \w+:\n(?:\1 +.*\n)+", re.MULTILINE)
+    return [found[0] for path in files for found in pattern.finditer(path.read_text())]
+
+
+def test_every_rule_says_what_it_does_and_needs():
+    assert len(rules()) > 50
+    for rule in rules():
+        assert re.match(r'.*\n +"""[A-Z].*\."""\n', rule), rule
+        if " job(" in rule:
+            assert all(directive in rule for directive in ("conda:", "log:")), rule
+            assert "gpu=" in rule or ".resources" in rule, rule
+
+
+def test_every_output_is_named_and_reaches_its_job():
+    for rule in (rule for rule in rules() if " job(" in rule and "{output:q}" not in rule):
+        block = re.search(r"output:\n(.*?)\n +log:", rule, re.DOTALL)[1]
+        names = re.findall(r"^ +(\w+)=", block, re.MULTILINE)
+        assert names, rule
+        assert all(f"{{output.{name}:q}}" in rule for name in names), rule
 
 
 @pytest.mark.parametrize("preset", sorted((RESOURCES / "presets").glob("*.yaml")), ids=lambda path: path.stem)
@@ -51,16 +68,20 @@ def test_a_mistyped_target_is_named(tmp_path):
     assert "no command or target named peroid" in periodlab(tmp_path, "peroid").stderr
 
 
-def test_a_lock_is_cleared_only_when_its_run_is_dead(tmp_path):
+@pytest.mark.parametrize("locks_work", [True, False])
+def test_a_lock_is_cleared_only_when_its_run_is_known_to_be_dead(tmp_path, monkeypatch, locks_work):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / ".snakemake/locks").mkdir(parents=True)
-    code = "from periodlab.cli.workflow.liveness import announce_run; announce_run(); print(flush=True); input()"
-    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdin=-1, stdout=-1) as run:
+    if not locks_work:
+        monkeypatch.setattr("fcntl.flock", mock.Mock(side_effect=OSError(errno.ENOLCK, "No locks available")))
+    code = "from periodlab.cli.workflow.liveness import announce_run; announce_run(False); print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1) as run:
         run.stdout.readline()
-        clear_stale_lock(tmp_path)
+        clear_dead_run()
         assert (tmp_path / ".snakemake/locks").exists()
         run.kill()
-    clear_stale_lock(tmp_path)
-    assert not (tmp_path / ".snakemake/locks").exists()
+    clear_dead_run()
+    assert (tmp_path / ".snakemake/locks").exists() != locks_work
 
 
 def test_every_module_is_covered_by_some_commands_code_hash():

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from periodlab.cli.workflow.adapters import plan_adapter, writer
-from periodlab.cli.workflow.preflight import make_plan
+from periodlab.cli.adapter_roles import Roles
+from periodlab.cli.checks.study_checks import make_plan
 from periodlab.core.errors import UserError
 
 MODELS = [
@@ -30,7 +30,7 @@ def plan(tmp_path, monkeypatch):
             "adapter": {"style": "old", "base": "base", "corpora": [{"name": "books", "folder": "books"}]} | settings,
         }
         (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
-        return plan_adapter(make_plan([tmp_path / "config.yaml"]))
+        return Roles(make_plan([tmp_path / "config.yaml"]))
 
     return plan
 
@@ -39,11 +39,10 @@ def test_a_published_adapter_stands_in_with_its_own_instruction(plan):
     published = {"adapter": "maker/adapter", "instructions": {"prose": "own.txt"}}
     planned = plan(published=published, ablation=True, dpo={})
     assert planned.trained == ["formal", "dpo"]
-    main, formal, dpo = (writer(planned.study, name) for name in ("main", "formal", "dpo"))
-    assert main.model.adapter == planned.start("dpo").model.adapter == "maker/adapter"
-    assert main.instruction.prose == dpo.instruction.prose == "Make it old." != formal.instruction.prose
-    assert "results/adapter/published.json" in main.files
-    assert (planned.start("formal").model.adapter, formal.model.adapter) == (None, "results/adapter/adapters/formal")
+    assert planned.writer("main").adapter == "maker/adapter"
+    assert planned.writer("formal").adapter == "results/adapter/adapters/formal"
+    main, formal, dpo = (planned.instruction(name).prose for name in ("main", "formal", "dpo"))
+    assert main == dpo == "Make it old." != formal
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pathlib import Path
 import lxml.html
 import pytest
 
+from periodlab.core.job import Files
 from periodlab.layout import ROOT
 from periodlab.studies.publication.deposit import deposit
 from periodlab.studies.publication.write_report import write_report
@@ -148,7 +149,8 @@ def test_a_study_that_was_not_asked_for_stays_only_while_it_is_current(copy, cha
     Path("a.txt").touch()
     # As a run that stopped half way may leave it.
     Path("results/period/effects.csv").write_text("not to be read")
-    write_report(record, {}, {}, page)
+    provenance = Files(record.with_name(name) for name in ("report.json", "inputs.csv", "tokens.csv"))
+    write_report(record, {}, {}, page, provenance)
     if change in ("nothing", "other study"):
         assert section(page, "period") == before
         assert ("simulation study is not in this report" in section(page, "findings")) == (change == "other study")
@@ -163,8 +165,8 @@ def test_a_target_waits_for_its_own_study_alone(study, tmp_path):
     period = study.config["period"] | {"conditions": [{"name": "plain"}]}
     config = {"corpora": corpora, "models": [*study.config["models"], LOCAL], "period": period}
     three = Study(tmp_path, config | {"adapter": ADAPTER, "simulation": simulation})
-    marks = {"draw_scale", "train_adapter", "embed_texts", "write_report"}
-    for targets, others in (["period"], {"draw_scale"}), (["simulation", "adapter"], {"train_adapter", "embed_texts"}):
+    marks = {"plot_scale", "train_adapter", "embed_texts", "write_report"}
+    for targets, others in (["period"], {"plot_scale"}), (["simulation", "adapter"], {"train_adapter", "embed_texts"}):
         planned = set(re.findall(r"^(\w+) +\d+$", three.run("-n", *targets).output, re.MULTILINE))
         assert planned & marks == others | {"write_report"}
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from periodlab.cli.workflow.preflight import make_plan
-from periodlab.cli.workflow.simulation import plan_simulation
+from periodlab.cli.checks.simulation_checks import simulation_roles
+from periodlab.cli.checks.study_checks import check_study, make_plan
 from periodlab.config.load import load_study
 from periodlab.config.models import BatchModel
 from periodlab.config.simulation import Writing
@@ -178,12 +178,12 @@ def test_a_guess_is_matched_to_the_author(guess, author, right):
 
 
 def test_the_preset_is_the_papers_design():
-    simulation = plan_simulation(make_plan([PRESET]))
-    listed = [order for model in simulation.writers for order in orders(simulation.settings, model)]
+    *others, writers = simulation_roles(plan := make_plan([PRESET]))
+    listed = [order for model in writers for order in orders(plan.study.simulation, model.name)]
     assert len({order.id for order in listed}) == 3800
     assert Counter(order.prompt for order in listed) == {"complex": 2300, "basic": 1500}
     assert sum(order.year is not None for order in listed) == 1200
-    assert {model.backend for model in simulation.models} == {"openai_batch"}
+    assert {model.backend for model in [*others, *writers]} == {"openai_batch"}
 
 
 ARM = {"prompt": "p", "genres": ["PW"], "models": ["gpt-5"], "chapters": 1}
@@ -209,7 +209,7 @@ ARM = {"prompt": "p", "genres": ["PW"], "models": ["gpt-5"], "chapters": 1}
 )
 def test_faults_are_named_before_any_job(settings, message):
     with pytest.raises(UserError, match=message):
-        plan_simulation(make_plan([PRESET], {"simulation": settings}))
+        check_study(load_study([PRESET], {"simulation": settings}))
 
 
 @pytest.mark.parametrize(("separator", "encoding"), [(",", "utf-8"), ("\t", "utf-16"), (";", "cp1252")])

@@ -1,12 +1,11 @@
 """Finds the conda that Snakemake needs, or installs one for this user."""
 
-import fcntl
 import os
 import shutil
 from pathlib import Path
 
-from periodlab.cli.quick_conda import quick_conda
 from periodlab.core.errors import UserError
+from periodlab.core.locks import lock
 from periodlab.layout import user_home
 
 _CONDA = ("conda=26.7.3", "python=3.12")
@@ -18,9 +17,10 @@ def with_conda() -> dict[str, str]:
     """This process's environment, with a usable `conda` on its path."""
     if " " in str(user_home()):
         raise UserError(f"conda cannot work in {user_home()}; set PERIODLAB_HOME to a path without spaces")
-    found = shutil.which("conda")
-    conda = Path(found).absolute() if found and _usable(found) else _own_conda() / "condabin/conda"
-    return {**os.environ, "PATH": f"{quick_conda(conda)}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | {"CONDA_CHANNEL_PRIORITY": "strict", "CONDA_NOTIFY_OUTDATED_CONDA": "false"}
+    if not ((found := shutil.which("conda")) and _usable(found)):
+        environment["PATH"] = f"{_own_conda() / 'condabin'}{os.pathsep}{environment['PATH']}"
+    return environment
 
 
 def _usable(conda: str) -> bool:
@@ -33,8 +33,8 @@ def _usable(conda: str) -> bool:
 def _own_conda() -> Path:
     prefix = user_home() / "conda"
     prefix.mkdir(parents=True, exist_ok=True)
-    with prefix.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with prefix.with_suffix(".lock").open("w") as installing:
+        lock(installing)
         # Written last, so an interrupted install is done again.
         if not (settings := prefix / ".condarc").exists():
             print(f"Installing conda in {prefix}", flush=True)

@@ -1,24 +1,18 @@
 """Starts Snakemake on this workflow."""
 
 import argparse
-import fcntl
 import io
-import logging
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stderr, suppress
+from contextlib import redirect_stderr
 from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
 
 from periodlab.cli.conda import with_conda
-from periodlab.cli.workflow.liveness import clear_stale_lock
-from periodlab.cli.workflow.needs import THREADS_PER_GPU
 from periodlab.core.errors import UserError
-from periodlab.core.gpus import visible_gpus
 from periodlab.layout import ROOT, SNAKEFILE, user_home
 
 
@@ -41,14 +35,10 @@ def become_snakemake(arguments: Sequence[str]) -> NoReturn:
     except Exception as error:  # Snakemake's own `main` reports whatever its parser raises.
         raise UserError(str(error)) from error
 
-    if (jobs := clear_stale_lock(Path(options.directory or ""))) and not (options.dryrun or options.unlock):
-        raise UserError(f"a stopped run left jobs in SLURM; wait for them, or end them with `scancel {' '.join(jobs)}`")
     if options.executor in (None, "local"):
-        _share_this_machine(options)
+        _use_all_cores(options)
     if not (options.dryrun or options.printshellcmds or options.verbose or options.logger or options.quiet is not None):
         _report_calmly(options)
-    if not options.dryrun:
-        _reserve_envs()
     # Snakemake's default disk request trips over inputs that do not exist yet, to no harm.
     warnings.filterwarnings("ignore", "coroutine 'InputFiles.* was never awaited")
     try:
@@ -65,42 +55,12 @@ def _with_shipped_profiles(arguments: Sequence[str]) -> list[str]:
     return [shipped.get(word, word) if before == "--profile" else word for before, word in pairwise(["", *words])]
 
 
-def _share_this_machine(options: argparse.Namespace) -> None:
-    from snakemake.resources import Resources
+def _use_all_cores(options: argparse.Namespace) -> None:
     from snakemake.utils import available_cpu_count
 
-    if options.cores is None:
-        options.cores = options.jobs or available_cpu_count()
+    cores = options.cores or options.jobs or available_cpu_count()
     # Here `--jobs` only limits the cores; left set, it would tell the workflow that it is on a cluster.
-    options.cores, options.jobs = min(options.cores, options.jobs or options.cores), None
-    if gpus := len(visible_gpus()):
-        # Unless GPUs are counted, jobs start without a free one and hold cores while they wait.
-        if "gpu" not in options.resources:
-            options.resources = Resources({**options.resources, **Resources.from_mapping({"gpu": gpus})})
-        # A job that took every core could never run beside one on a GPU.
-        spare = max(options.cores - THREADS_PER_GPU * gpus, options.cores // 2, THREADS_PER_GPU)
-        options.max_threads = options.max_threads or spare
-
-
-def _reserve_envs() -> None:
-    """Keep other runs from the shared envs until this one's are built: Snakemake deletes one that is half built."""
-    from snakemake.logging import logger
-    from snakemake_interface_logger_plugins.common import LogEvent
-
-    lock = (user_home() / "envs.lock").open("w")
-    notice = threading.Timer(5, print, ["Waiting for another run to build its environments"], {"flush": True})
-    notice.start()
-    with suppress(OSError):  # A file system without locks.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-    notice.cancel()
-
-    def release_when_built(record: logging.LogRecord) -> bool:
-        # The count of jobs is the first thing that follows the envs.
-        if getattr(record, "event", None) == LogEvent.RUN_INFO:
-            lock.close()
-        return True
-
-    logger.addFilter(release_when_built)
+    options.cores, options.jobs = min(cores, options.jobs or cores), None
 
 
 def _report_calmly(options: argparse.Namespace) -> None:

@@ -6,18 +6,21 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from periodlab.cli.adapter_roles import Roles
+from periodlab.cli.checks.study_checks import make_plan
 from periodlab.cli.envs import interpreter
 from periodlab.cli.handover import add_study_options, become_job, enter_study
-from periodlab.cli.workflow.adapters import adapter_settings
-from periodlab.cli.workflow.preflight import make_plan
-from periodlab.cli.workflow.rewriting import RewritingPlan, plan_rewriting
+from periodlab.cli.workflow.liveness import announce_run
+from periodlab.cli.workflow.needs import needs_of
+from periodlab.cli.workflow.start import new_run_folder, run_variables
 from periodlab.config.rewriting import Rewriting
+from periodlab.config.study import Study
 from periodlab.core import decoding as plain
 from periodlab.core.errors import Excluded, UserError
-from periodlab.core.files import digest, write_text
 from periodlab.corpus.formats import FORMATS
 from periodlab.studies.adapter.facts.labelled import read_pairs
 
@@ -30,34 +33,32 @@ def rewrite(arguments: Sequence[str]) -> NoReturn:
     outputs = _outputs(file, options.out, audit=bool(options.audit))
     _try_reading(file, audit=bool(options.audit))
     file, config = file.absolute(), enter_study(options)
-    rewriting = plan_rewriting(make_plan([config]))
-    study = rewriting.plan.study
+    roles = Roles(plan := make_plan([config]))
+    python = partial(interpreter, needs_of(roles.most_demanding, plan.device, 1).env)
     if options.audit:
-        become_job(
-            interpreter(rewriting.needs.env),
-            "studies.adapter.facts.audit",
-            pairs=file,
-            verdicts=outputs[0],
-            **rewriting.gate(study.budget),
-        )
-    if options.adapter not in (names := adapter_settings(study).names):
+        _run_job(plan.study, python(), "studies.adapter.facts.audit", pairs=file, verdicts=outputs[0], **roles.gate())
+    if options.adapter not in (names := roles.adapter.names):
         raise UserError(f"the study has no adapter named {options.adapter}; use {' or '.join(names)}")
-    rewriter = rewriting.rewriter(study.budget, options.adapter)
+    rewriter = roles.rewriter(options.adapter)
     if options.candidates is not None:
         try:
             settings = Rewriting(**rewriter.settings.model_dump() | {"candidates": options.candidates})
         except ValueError as error:
             raise UserError("--candidates takes 1 to 256, and only 1 with greedy decoding") from error
         rewriter = replace(rewriter, settings=settings)
-    _make_models(rewriting, options.adapter, config)
-    become_job(
-        interpreter(rewriting.needs.env),
-        "studies.adapter.rewriting.rewrite_file",
-        file=file,
-        rewriter=rewriter,
-        out=outputs[0],
-        fates=outputs[1],
-    )
+    print("Checking that the study's adapter and judge are up to date ...", file=sys.stderr, flush=True)
+    Path(target := f"{roles.folder}/ready/{options.adapter}").unlink(missing_ok=True)
+    if subprocess.call([sys.executable, "-m", "periodlab", target, "--configfile", str(config)], stdout=sys.stderr):
+        raise UserError("the adapter and the judge could not be made; see the message above")
+    files = {"file": file, "out": outputs[0], "fates": outputs[1]}
+    _run_job(plan.study, python(), "studies.adapter.rewriting.rewrite_file", rewriter=rewriter, **files)
+
+
+def _run_job(study: Study, python: Path, module: str, **settings: Any) -> NoReturn:
+    """Hand over to a job that is a run of its own, with the study's whole budget."""
+    announce_run(on_cluster=False)
+    os.environ.update(run_variables(new_run_folder(), study))
+    become_job(python, module, **settings)
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -107,17 +108,3 @@ def _try_reading(file: Path, audit: bool) -> None:
         raise UserError(f"{file} is {error}") from error
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}); check its permissions") from error
-
-
-def _make_models(rewriting: RewritingPlan, adapter: str, config: Path) -> None:
-    """Snakemake takes seconds to find that nothing has changed, so it is asked only when the config has."""
-    study = rewriting.plan.study
-    files = [str(file) for file in rewriting.files(adapter) if isinstance(file, str)]
-    stamp = study.results / "adapter" / f".{adapter}.stamp"
-    state = digest([study.model_dump_json(), vars(rewriting.rewriter(study.budget, adapter).instruction)])
-    if not (all(Path(file).exists() for file in files) and stamp.exists() and stamp.read_text() == state):
-        print("Bringing the study's adapter and judge up to date ...", file=sys.stderr, flush=True)
-        command = [sys.executable, "-m", "periodlab", *dict.fromkeys(files), "--configfile", str(config)]
-        if subprocess.call(command, stdout=sys.stderr):
-            raise UserError("the adapter and the judge could not be made; see the message above")
-        write_text(stamp, state)

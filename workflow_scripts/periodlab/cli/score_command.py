@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from periodlab.cli.checks.study_checks import check_study
 from periodlab.cli.envs import interpreter, run_quietly
 from periodlab.cli.handover import add_study_options, become_job, enter_study
-from periodlab.cli.workflow.liveness import clear_stale_lock
-from periodlab.cli.workflow.plan import Plan
-from periodlab.cli.workflow.preflight import make_plan
+from periodlab.cli.plan import Plan
+from periodlab.config.load import load_study
 from periodlab.core.code_hash import code_hash
 from periodlab.core.errors import UserError
 from periodlab.core.files import canonical_json, digest, write_text
@@ -34,7 +34,8 @@ def score(arguments: Sequence[str]) -> None:
         raise UserError(f"{options.csv} exists and is not a table of scores; give --csv another name")
 
     here, config = Path.cwd(), enter_study(options)
-    plan = make_plan([config])
+    # The other studies have no bearing on the scale.
+    plan = check_study(load_study([config]).model_copy(update={"adapter": None, "simulation": None}))
     settings = {
         "scale": _current_scale(plan, config).absolute(),
         "features": plan.study.features.model_copy(update={"lists": plan.feature_lists.absolute()}),
@@ -57,19 +58,19 @@ def _current_scale(plan: Plan, config: Path) -> Path:
     """Snakemake takes seconds to find that nothing has changed, so it is asked only when something may have."""
     scale, stamp = _RESULTS / "scale/scale.json", _RESULTS / "stamp"
     settings = (plan.period.calibration, plan.study.features, *plan.calibration_corpora)
+    files = [plan.feature_lists, *plan.files_of(plan.calibration_corpora)]
+    jobs = ("corpus.fetch.collect", "grammar.measure_shard", "grammar.merge", "grammar.calibration.calibrate")
     state = digest(
         [
             [item.model_dump_json() for item in settings],
-            [(str(file), (status := file.stat()).st_size, status.st_ctime_ns) for file in plan.scale_inputs()],
-            [
-                code_hash(f"periodlab.{job}")
-                for job in ("grammar.measure_shard", "grammar.merge", "grammar.calibration.calibrate")
-            ],
+            [plan.listings[corpus.name].state for corpus in plan.calibration_corpora],
+            [(str(file), (status := file.stat()).st_size, status.st_ctime_ns) for file in files],
+            [code_hash(f"periodlab.{job}") for job in jobs],
             [(ROOT / "envs" / f"{env}.yaml").read_text() for env in ("nlp", "stats")],
         ]
     )
     if not (scale.exists() and stamp.exists() and stamp.read_text() == state):
-        clear_stale_lock(Path())
+        stamp.unlink(missing_ok=True)
         arguments = ["scale", "--configfile", str(config), "--config", f"results={_RESULTS}"]
         run_quietly("Snakefile", arguments, "Calibrating the scale")
         write_text(stamp, state)

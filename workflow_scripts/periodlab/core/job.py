@@ -1,6 +1,7 @@
 """Turns a typed function into the command that a rule runs."""
 
 import argparse
+import atexit
 import inspect
 import logging
 import os
@@ -14,6 +15,7 @@ from pydantic import TypeAdapter
 from periodlab.core.errors import UserError
 from periodlab.core.gpus import claim_gpus
 from periodlab.core.processes import collect_garbage_seldom, die_with_parent
+from periodlab.core.sources import note_edits
 
 
 class Files(list[Path]):
@@ -56,6 +58,12 @@ def run_job(function: Callable[..., object]) -> None:
     if in_rule := "PERIODLAB_JOB_GPUS" in os.environ:
         logging.getLogger("periodlab").setLevel(logging.INFO)
         die_with_parent()
+        # Snakemake may have died while conda was activating the env.
+        if os.environ.pop("PERIODLAB_PARENT", str(os.getppid())) != str(os.getppid()):
+            sys.exit("Error: the run that started this job has ended")
+        run = Path(os.environ["PERIODLAB_RUN"])
+        note_edits(run)
+        atexit.register(note_edits, run)
         if gpus := int(os.environ.pop("PERIODLAB_JOB_GPUS")):
             claim_gpus(gpus)
     try:

@@ -62,7 +62,9 @@ def read_stored(corpus: Corpus) -> Counts:
         raise UserError(f"{corpus.counts} has no counts for {unknown[0]}; remove it from catalogue.csv")
     chosen = counts.take(rows)
     facts = catalogue[_FROM_CATALOGUE].astype(chosen.texts.dtypes[_FROM_CATALOGUE].to_dict())
-    return replace(chosen, texts=chosen.texts.assign(**{name: facts[name] for name in facts}, corpus=corpus.name))
+    return replace(
+        chosen, texts=chosen.texts.assign(**{name: facts[name] for name in _FROM_CATALOGUE}, corpus=corpus.name)
+    )
 
 
 def _with_distinct_ids(parts: list[Counts]) -> list[Counts]:

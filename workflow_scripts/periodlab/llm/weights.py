@@ -10,8 +10,9 @@ from pathlib import Path
 
 from periodlab.config.models import WeightsModel
 from periodlab.core.errors import UserError
-from periodlab.core.files import digest, file_digest
+from periodlab.core.files import digest
 from periodlab.core.locks import read_note, write_note
+from periodlab.core.sources import content_hash
 from periodlab.layout import locate
 
 # What inference reads. Notes, logs and other formats may change without changing the model.
@@ -139,17 +140,4 @@ def _folder_digest(folder: Path, patterns: list[str], store: Path) -> str:
     files = {path for pattern in patterns for path in folder.glob(pattern) if not path.name.startswith(".")}
     if not any(path.suffix == ".safetensors" for path in files):
         raise UserError(f"{folder} holds no weights in safetensors form; give the folder that save_pretrained wrote")
-    return "sha256:" + digest({path.name: _remembered_digest(path, store) for path in files})
-
-
-def _remembered_digest(path: Path, store: Path) -> str:
-    """Hash a file once. No write leaves its change time as it was."""
-    status = path.stat()
-    if status.st_size < 1 << 20:
-        return file_digest(path)
-    stamp = digest([path.name, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns])
-    memo = store / "hashes" / f"{stamp[:32]}.json"
-    note = read_note(memo)
-    if note is None:
-        write_note(memo, note := {"sha256": file_digest(path)})
-    return str(note["sha256"])
+    return "sha256:" + digest({path.name: content_hash(path, store) for path in files})

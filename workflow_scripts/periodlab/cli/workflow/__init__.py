@@ -1,1 +1,1 @@
-"""What the rules need to know, and the checks before a run."""
+"""What the rules need to know, and how a run is kept true to its inputs."""

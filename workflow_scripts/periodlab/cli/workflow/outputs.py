@@ -1,10 +1,15 @@
 """Lists of files under results/ that rules make and take."""
 
-from collections.abc import Iterable
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
 from typing import cast
 
 from snakemake.io import report
 
+from periodlab.core.files import write_text
 from periodlab.report.captions import CAPTIONS, caption_file, read_caption
 
 
@@ -26,14 +31,24 @@ def _captioned(output: str) -> str:
     return cast(str, report(output, str(caption), category=folder.capitalize(), subcategory=kind, labels=labels))
 
 
-def provenance(results: str, envs: Iterable[str]) -> list[str]:
-    packages = (f"{results}/provenance/packages/{env}.csv" for env in sorted(set(envs)))
-    return [f"{results}/provenance/config.json", *packages]
+def remove_leftovers(results: Path, possible: set[str]) -> None:
+    """Remove what earlier runs could make and this config cannot, such as the tables of a workflow that is gone."""
+    record = results / "provenance/outputs.json"
+    earlier = json.loads(record.read_bytes()) if record.exists() else []
+    current = sorted(
+        Path(file).relative_to(results).as_posix() for file in possible if Path(file).is_relative_to(results)
+    )
+    for path in (results / name for name in {*earlier} - {*current} if ".." not in Path(name).parts):
+        shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            path.unlink(missing_ok=True)
+            os.removedirs(path.parent)
+    write_text(record, json.dumps(current, indent=0))
 
 
 def where_to_look(results: str, rules: set[str]) -> str:
     places = {
-        "draw_scale": f"Tables: {results}/period/\nMain figure: {results}/period/figures/scale.png",
+        "plot_scale": f"Tables: {results}/period/\nMain figure: {results}/period/figures/scale.png",
         "write_report": f"Report: {results}/report.html",
         "pack_deposit": f"Archive: {results}/deposit.zip",
         "export_counts": f"The counts and their catalogue are in {results}/reference/",

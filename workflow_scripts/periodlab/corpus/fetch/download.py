@@ -39,7 +39,7 @@ _SUFFIX_OF_TYPE = {
 
 
 def download_texts(entries: Sequence[tuple[Text, Link]], folder: Path) -> list[Text]:
-    """Each text with its file, or `excluded` if that is lost for good. Any other failure is raised at the end."""
+    """Each text with its file, or `excluded` if the server refuses it. Any other failure is raised at the end."""
     links = list(dict.fromkeys(link for text, link in entries if not text.excluded))
     cache, progress = _Cache(folder), Progress("Downloading", len(links), "files")
     outcomes = {}
@@ -71,8 +71,6 @@ class _Cache:
     def outcome(self, link: Link) -> Path | Refused | Failed:
         address = re.sub("//[^/?]*@", "//", link.url, count=1)
         refusal = self.folder / "refused" / f"{digest([address, link.checksum, link.suffix])[:32]}.txt"
-        if refusal.exists():
-            return Refused(refusal.read_text(encoding="utf-8"))
         try:
             return self._file(link, self.folder / f"{digest([address, link.suffix])[:32]}.json")
         except Refused as error:
@@ -80,7 +78,8 @@ class _Cache:
             return error
         except Failed as error:
             self.unanswered[link.host] += isinstance(error, Unreachable)
-            return error
+            # A refused file is asked for at every run, which must not make a run need the network.
+            return Refused(refusal.read_text(encoding="utf-8")) if refusal.exists() else error
 
     def _file(self, link: Link, record: Path) -> Path:
         if record.exists():

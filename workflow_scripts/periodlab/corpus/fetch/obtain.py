@@ -1,11 +1,12 @@
 """Gives listed texts their files and hashes, downloading those that are not here."""
 
+import uuid
 from dataclasses import replace
 from pathlib import Path
 
 from periodlab.config.corpora import Corpus
 from periodlab.core.errors import Excluded
-from periodlab.core.files import file_digest
+from periodlab.core.files import digest, file_digest, write_text
 from periodlab.core.limits import MAX_ARCHIVE_BYTES, check_size
 from periodlab.corpus.listing.catalogue import read_catalogue
 from periodlab.corpus.listing.package import read_package
@@ -19,13 +20,25 @@ def fetch_texts(corpus: Corpus, texts: list[Text], store: Path) -> list[Text]:
         from periodlab.corpus.fetch.download import download_texts
 
         entries = read_catalogue(corpus.source, corpus.default_group, corpus.groups)
-        texts = download_texts([entry for entry in entries if entry[0].id in ids], downloads)
+        wanted = [entry for entry in entries if entry[0].id in ids]
+        texts = download_texts(wanted, downloads)
+        if any(text.excluded != listed.excluded for text, (listed, _) in zip(texts, wanted, strict=True)):
+            write_text(_round_file(corpus, store), uuid.uuid4().hex)
     elif corpus.package:
         from periodlab.corpus.fetch.unpack import copy_texts
 
         package, listed = read_package(corpus.source, corpus.default_group, corpus.groups)
         texts = copy_texts(package, [text for text in listed if text.id in ids], downloads)
     return [hashed(text) for text in texts]
+
+
+def download_round(corpus: Corpus, store: Path) -> str:
+    """Changes after each attempt in which a server refused a file, so that the next run asks for it again."""
+    return file.read_text() if (file := _round_file(corpus, store)).exists() else ""
+
+
+def _round_file(corpus: Corpus, store: Path) -> Path:
+    return store / "downloads/refused" / f"{digest([corpus.name, str(corpus.catalogue)])[:32]}.round"
 
 
 def hashed(text: Text) -> Text:

@@ -24,7 +24,7 @@ logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 class Refused(Exception):
-    """Asking again would give the same answer."""
+    """Asking again now would give the same answer."""
 
 
 class _Mismatch(Refused):

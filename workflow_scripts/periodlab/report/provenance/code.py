@@ -13,7 +13,7 @@ from periodlab.layout import PACKAGE, RESOURCES, ROOT
 @cache
 def code_digest() -> str:
     """A hash of the package, rules, envs and report templates: the same for a checkout and for a wheel of it."""
-    sources = [(PACKAGE, "**/*.py"), (ROOT, "Snakefile"), (ROOT, "rules/*.smk"), (ROOT, "envs/*.yaml")]
+    sources = [(PACKAGE, "**/*.py"), (ROOT, "Snakefile"), (ROOT, "rules/**/*.smk"), (ROOT, "envs/*.yaml")]
     sources += [(RESOURCES, "report/**/*.*")]
     files = {path.relative_to(base).as_posix(): path for base, pattern in sources for path in base.glob(pattern)}
     return digest({name: file_digest(path) for name, path in files.items()})[:16]

@@ -7,7 +7,8 @@ from typing import Any
 from periodlab.config.base import Settings
 from periodlab.config.corpora import Corpus
 from periodlab.config.study import Study
-from periodlab.core.files import digest, file_digest
+from periodlab.core.files import digest
+from periodlab.core.sources import content_hash
 from periodlab.corpus.listing.sources import input_files
 from periodlab.layout import locate, shipped
 from periodlab.llm.weights import own_files
@@ -56,7 +57,14 @@ def source_files(study: Study, name: str) -> list[Path]:
 
 
 def input_hashes(study: Study, name: str) -> dict[str, str]:
-    return {portable(file): file_digest(file) for file in source_files(study, name)}
+    return {portable(file): _hash(file, study) for file in source_files(study, name)}
+
+
+def _hash(file: Path, study: Study) -> str:
+    try:
+        return content_hash(file, study.store)
+    except OSError:
+        return "unreadable"
 
 
 def portable(file: Path) -> str:
@@ -70,6 +78,5 @@ def portable(file: Path) -> str:
 def fingerprint(study: Study, name: str, hashes: dict[str, str]) -> str:
     """Changes with the code, and with any setting, input or local model of this study."""
     weights = own_files(*(value for key, value in named(study, name) if key in ("model", "adapter")))
-    # Weights are too large to hash for this.
-    stamps = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in weights]
-    return digest([code_digest(), study.model_dump(mode="json", include=set(_BLOCKS[name])), hashes, stamps])
+    content = [(file.name, _hash(file, study)) for file in weights]
+    return digest([code_digest(), study.model_dump(mode="json", include=set(_BLOCKS[name])), hashes, content])

@@ -5,22 +5,30 @@ that this run did not ask for stays in the page while its fingerprint holds, and
 """
 
 import json
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from periodlab.config.study import Study
+from periodlab.core.errors import UserError
 from periodlab.core.files import write_text
-from periodlab.core.job import run_job
+from periodlab.core.job import Files, run_job
+from periodlab.core.sources import edited_file
 from periodlab.core.tables import read_cells, write_rows
 from periodlab.report.provenance import token_totals as tokens
 from periodlab.report.provenance.code import code_digest, commit, release
+from periodlab.report.provenance.outdated import RETIRED
 from periodlab.report.provenance.study_inputs import configured, fingerprint, input_hashes
 from periodlab.studies.publication.render import Renderer
 
 
-def write_report(config: Path, finished: dict[str, list[str]], labels: dict[str, str], page: Path) -> None:
+def write_report(
+    config: Path, finished: dict[str, list[str]], labels: dict[str, str], page: Path, provenance: Files
+) -> None:
     """`finished` lists the files of each study that is up to date."""
+    if (run := os.environ.get("PERIODLAB_RUN")) and (edited := edited_file(Path(run))):
+        raise UserError(f"{edited} was changed while the study was running; run it again, and nothing is bought twice")
     settings = config.read_text(encoding="utf-8")
     study = Study.model_validate_json(settings)
     renderer, envs = Renderer(study, labels), study.results / "provenance/packages"
@@ -44,14 +52,16 @@ def write_report(config: Path, finished: dict[str, list[str]], labels: dict[str,
         else:
             missing[name] = "stale"
 
-    code = {"release": release(), "code": code_digest(), "commit": commit(), "studies": list(sections)}
+    code: dict[str, Any] = {"release": release(), "code": code_digest(), "commit": commit(), "studies": list(sections)}
+    code["fingerprints"] = {name: section["fingerprint"] for name, section in sections.items()}
     inputs = {file: sha256 for section in sections.values() for file, sha256 in section["inputs"].items()}
-    write_text(study.results / "provenance/report.json", json.dumps(code, indent=2) + "\n")
+    write_text(provenance.named("report"), json.dumps(code, indent=2) + "\n")
     listed = ({"file": file, "sha256": sha256} for file, sha256 in inputs.items())
-    write_rows(study.results / "provenance/inputs.csv", ["file", "sha256"], listed)
-    write_rows(study.results / "provenance/tokens.csv", tokens.COLUMNS, tokens.stored_tokens(study.store))
+    write_rows(provenance.named("inputs"), ["file", "sha256"], listed)
+    write_rows(provenance.named("tokens"), tokens.COLUMNS, tokens.stored_tokens(study.store))
     packages = {env: names for section in sections.values() for env, names in section["packages"].items()}
     write_text(page, renderer.page(sections=sections, missing=missing, code=code, packages=packages, config=settings))
+    page.with_name(RETIRED).unlink(missing_ok=True)
 
 
 def _packages(table: Path) -> list[str]:

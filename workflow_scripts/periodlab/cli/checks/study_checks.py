@@ -1,37 +1,39 @@
 """Loads a study, and finds before any job starts what would stop it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from periodlab.cli.workflow.plan import Plan
+from periodlab.cli.checks.adapter_checks import check_adapter
+from periodlab.cli.checks.simulation_checks import check_simulation
+from periodlab.cli.plan import Plan
 from periodlab.config.calibration import Calibration
 from periodlab.config.load import load_study
 from periodlab.config.study import Study
 from periodlab.core.errors import UserError, require_known
 from periodlab.corpus.listing.authors import author_keys
-from periodlab.corpus.listing.sources import list_texts
 from periodlab.corpus.manifest import Text
 from periodlab.grammar.method import describe_method, require_same_method
 from periodlab.layout import locate
 from periodlab.studies.period.generate.check import check_assignment
 
 
-def make_plan(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Plan:
+def make_plan(files: Sequence[Path]) -> Plan:
+    return check_study(load_study(files))
+
+
+def check_study(study: Study) -> Plan:
     """Raise UserError for whatever can be seen to be wrong before a job starts."""
-    study = load_study(files, overrides)
-    plan = Plan(
-        study,
-        {corpus.name: corpus for corpus in study.corpora},
-        {corpus.name: list_texts(corpus) for corpus in study.corpora},
-        {assignment.workflow.name: assignment for assignment in study.assignments()},
-    )
+    plan = Plan(study)
     if study.period:
         _check_stored_counts(study)
         _check_names(plan)
     for assignment in plan.assignments.values():
-        check_assignment(assignment)
+        check_assignment(assignment, study.features.sample.min_words)
+    if study.adapter:
+        check_adapter(plan)
+    if study.simulation:
+        check_simulation(plan)
     return plan
 
 
@@ -50,7 +52,7 @@ def _check_stored_counts(study: Study) -> None:
 def _check_names(plan: Plan) -> None:
     period = plan.period
     texts = [text for listed in plan.texts.values() for text in listed]
-    groups = plan.groups
+    groups = {text.group for text in texts}
     require_known("period.calibration", "group", period.calibration.groups(), groups)
     for variant in period.variants:
         require_known(f"period.variants[{variant.name}]", "group", variant.groups(), groups)

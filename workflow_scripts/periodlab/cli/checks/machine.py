@@ -3,25 +3,23 @@
 import platform
 from collections.abc import Iterator
 
-from periodlab.cli.workflow.cluster import on_cluster
 from periodlab.config.study import Study
 from periodlab.core.gpus import obstacle, visible_gpus
 
 
-def remarks(study: Study) -> Iterator[str]:
+def remarks(study: Study, on_cluster: bool = False) -> Iterator[str]:
     system = f"{platform.system()} {platform.machine()}"
     if system != "Linux x86_64":
         yield (
             f"periodlab supports Linux on x86-64, and this is {system}: the envs for local models cannot be built "
             "here, and the rest is untested. Use a Linux machine, or a hosted or served model."
         )
-    if study.adapter or study.simulation or not all(model.remote for model in study.models):
+    has_local_models = study.adapter or study.simulation or not all(model.remote for model in study.models)
+    if has_local_models and not (on_cluster and study.device != "auto"):
         yield from _device(study.device)
 
 
 def _device(device: str) -> Iterator[str]:
-    if device != "auto" and on_cluster():
-        return
     if not (gpus := visible_gpus()):
         if device == "cuda":
             yield f"The config has `device: cuda`, but {obstacle() or 'this machine has no NVIDIA GPU'}."

@@ -1,75 +1,33 @@
-"""What the simulation's rules need, and the faults that show before any job starts."""
+"""The faults in a simulation's settings that show before any job starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
 
-from periodlab.cli.workflow.needs import Needs, needs_of
-from periodlab.cli.workflow.plan import Plan
+from periodlab.cli.plan import Plan
 from periodlab.config.models import Model
 from periodlab.config.simulation import Arm, Part, Simulation, Writing
 from periodlab.core.errors import UserError, require_known
 from periodlab.corpus.manifest import Text
-from periodlab.layout import locate
 from periodlab.llm.lengths import BYTES_PER_WORD, room, size
 from periodlab.llm.prompt_files import read_instruction
 from periodlab.llm.request import Request
-from periodlab.llm.weights import own_files
 from periodlab.studies.simulation.write.chapter_prompts import Prompts
+from periodlab.studies.simulation.write.check import check_lengths
 from periodlab.studies.simulation.write.list_books import join_corpora
 from periodlab.studies.simulation.write.orders import authors_by_genre, orders
 
 
-@dataclass(frozen=True)
-class SimulationPlan:
-    plan: Plan
-    settings: Simulation
-
-    @property
-    def writers(self) -> list[str]:
-        return list(dict.fromkeys(name for arm in self.settings.design for name in arm.models))
-
-    @property
-    def biographer(self) -> Model | None:
-        drawn = any(arm.style == "complex" for arm in self.settings.design)
-        return self.plan.model(self.settings.biographies.model) if drawn and self.settings.biographies else None
-
-    @property
-    def guesser(self) -> Model | None:
-        name = self.biographer and self.settings.biographies and self.settings.biographies.guesser
-        return self.plan.model(name) if name else None
-
-    @property
-    def models(self) -> list[Model]:
-        used = [self.biographer, self.guesser, *map(self.plan.model, self.writers)]
-        return list({model.name: model for model in used if model}.values())
-
-    @property
-    def templates(self) -> list[Path]:
-        return [locate(path) for _, path in self.settings.templates]
-
-    def needs(self, model: Model | None) -> Needs:
-        return self.plan.needs(model) if model else Needs("api", 1, 2000, 30, 0)
-
-    def pinned(self, model: Model | None, results: str) -> list[str]:
-        """The record that pins the model."""
-        return [f"{results}/models/{model.name}.json"] if model else []
-
-    @property
-    def embedding_needs(self) -> Needs:
-        return needs_of(self.settings.embedding.weights, self.plan.device, self.plan.study.threads)
-
-    @property
-    def embedding_files(self) -> list[Path]:
-        return own_files(self.settings.embedding.model)
-
-    @property
-    def envs(self) -> list[str]:
-        return ["api", "nlp", "stats", "umap", self.embedding_needs.env, *(self.needs(m).env for m in self.models)]
+def simulation_roles(plan: Plan) -> tuple[Model | None, Model | None, list[Model]]:
+    """The biographer and the guesser, if the design needs them, and the models that write chapters."""
+    settings = plan.study.simulation
+    assert settings
+    lives = settings.biographies if any(arm.style == "complex" for arm in settings.design) else None
+    writers = dict.fromkeys(name for arm in settings.design for name in arm.models)
+    guesser = plan.models[lives.guesser] if lives and lives.guesser else None
+    return plan.models[lives.model] if lives else None, guesser, [plan.models[name] for name in writers]
 
 
-def plan_simulation(plan: Plan) -> SimulationPlan:
+def check_simulation(plan: Plan) -> None:
     settings = plan.study.simulation
     assert settings
     require_known("simulation.corpora", "corpus", settings.corpora, set(plan.corpora))
@@ -82,11 +40,10 @@ def plan_simulation(plan: Plan) -> SimulationPlan:
         raise UserError(f"simulation: no model is named {wanted[0]}; add it under `models`")
     require_known("simulation", "model", wanted, {model.name for model in plan.study.models})
     read_instruction(settings.embedding.instruction)
-    simulation = SimulationPlan(plan, settings)
     corpora = {name: plan.texts[name] for name in settings.corpora}
     _check_books(settings, join_corpora(corpora, settings.genres, settings.metadata))
-    _check_requests(simulation)
-    return simulation
+    _check_requests(plan, settings)
+    check_lengths(settings)
 
 
 def _check_books(settings: Simulation, books: Sequence[Text]) -> None:
@@ -95,28 +52,28 @@ def _check_books(settings: Simulation, books: Sequence[Text]) -> None:
     if not genres:
         raise UserError("simulation: no human text has a genre; use a manifest with a `genre` column, or `metadata`")
     wanted = [settings.genre(name).name for arm in settings.design for name in arm.genres]
-    require_known("studies.simulation.write.orders", "genre of human texts", wanted, genres)
+    require_known("simulation.design", "genre of human texts", wanted, genres)
     require_known("simulation.lexical.background", "group", settings.lexical.background, {b.group for b in human})
     for genre, authors in authors_by_genre(settings, books).items():
         if not authors:
             raise UserError(f"simulation: no human text in {genre} has an author to base a biography on; add authors")
 
 
-def _check_requests(simulation: SimulationPlan) -> None:
-    settings = simulation.settings
+def _check_requests(plan: Plan, settings: Simulation) -> None:
+    biographer, guesser, _ = simulation_roles(plan)
     life = "x" * (settings.biographies.words * BYTES_PER_WORD) if settings.biographies else ""
-    if model := simulation.biographer:
+    if model := biographer:
         prompts = Prompts(settings, model)
         _check_request(model, prompts.biography("One"), "biographies")
         if prompts.biography("One").messages == prompts.biography("Two").messages:
             raise UserError(
                 f"the author would not reach the model; put {{{{ author }}}} in {settings.templates.biography}"
             )
-    if model := simulation.guesser:
+    if model := guesser:
         _check_request(model, Prompts(settings, model).guess(life), "biographies")
     for arm in settings.design:
         for name in arm.models:
-            _check_arm(settings.writing, arm, simulation.plan.model(name), life)
+            _check_arm(settings.writing, arm, plan.models[name], life)
 
 
 def _check_arm(writing: Writing, arm: Arm, model: Model, life: str) -> None:

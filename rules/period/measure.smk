@@ -1,0 +1,87 @@
+CALIBRATION = study.period.calibration
+# The corpora in each merged table. The scale takes only its own, so that it never waits for generation.
+MERGED = {"scale": plan.calibration_corpora, "corpora": study.corpora, "period": study.corpora}
+STORED = {merge: [corpus for corpus in corpora if corpus.counts] for merge, corpora in MERGED.items()}
+
+
+def counted_shards(wildcards):
+    sources = [f"corpora/{corpus.name}" for corpus in MERGED[wildcards.merge] if not corpus.counts]
+    sources += [f"novels/{name}" for name in plan.assignments if wildcards.merge == "period"]
+    return [f"{RESULTS}/{source}/counts/{shard}.parquet" for source in sources for shard in range(study.count_shards)]
+
+
+wildcard_constraints:
+    kind="corpora|novels",
+    merge=one_of(MERGED),
+
+
+rule count_features:
+    """Parse one shard of a corpus or of a workflow's novels, and count its grammatical features."""
+    input:
+        manifest=f"{RESULTS}/{{kind}}/{{name}}/manifest.csv",
+        texts=lambda wildcards: rules.publish_novels.output.texts if wildcards.kind == "novels" else [],
+        lists=plan.feature_lists,
+    output:
+        counts=f"{RESULTS}/{{kind}}/{{name}}/counts/{{shard}}.parquet",
+    log:
+        f"{LOGS}/count_features/{{kind}}.{{name}}.{{shard}}.log",
+    conda:
+        "../../envs/nlp.yaml"
+    threads: THREADS
+    resources:
+        **limits(gpu=0, mem_mb=lambda wildcards, threads: 1000 * (threads + 1)),
+    params:
+        settings(features=study.features, shards=study.count_shards, store=study.store),
+    shell:
+        job(
+            "grammar.measure_shard --manifest {input.manifest:q} --counts {output.counts:q} --name {wildcards.name:q}"
+            " --shard {wildcards.shard} --threads {threads}"
+        )
+
+
+rule merge_counts:
+    """Join new and stored counts into one table, and list the texts that are left out."""
+    input:
+        counted=counted_shards,
+        stored=lambda wildcards: plan.files_of(STORED[wildcards.merge]),
+        lists=plan.feature_lists,
+    output:
+        counts=f"{RESULTS}/{{merge}}/counts.parquet",
+        excluded=f"{RESULTS}/{{merge}}/excluded.csv",
+    log:
+        f"{LOGS}/merge_counts/{{merge}}.log",
+    conda:
+        "../../envs/nlp.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(
+            stored=lambda wildcards: STORED[wildcards.merge], features=study.features, preferred=CALIBRATION.groups()
+        ),
+    shell:
+        job("grammar.merge --counted {input.counted:q} --counts {output.counts:q} --excluded {output.excluded:q}")
+
+
+rule export_counts:
+    """Pack the study's corpora as counts, for use without their texts."""
+    input:
+        counts=f"{RESULTS}/corpora/counts.parquet",
+        manifests=[locate(corpus.manifest) for corpus in study.corpora if corpus.manifest],
+    output:
+        folder=directory(f"{RESULTS}/reference"),
+    log:
+        f"{LOGS}/export_counts.log",
+    conda:
+        "../../envs/nlp.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(corpora=study.corpora),
+    shell:
+        job("grammar.export --counts {input.counts:q} --folder {output.folder:q}")
+
+
+rule reference:
+    """Make the study's corpora into counts, and nothing else."""
+    input:
+        rules.export_counts.output,

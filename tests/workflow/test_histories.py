@@ -1,0 +1,46 @@
+"""After any history, a run that exits 0 leaves what a run from nothing would."""
+
+import random
+
+import pytest
+
+from tests.fixtures.fake_openai import FakeOpenAI
+from tests.workflow.histories import EFFECTS, KEY, History, reply
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    with FakeOpenAI(reply, KEY) as api:
+        history = History(tmp_path_factory.mktemp("history"), api.url)
+        assert history.run() == 0
+        yield history
+
+
+def test_a_failed_step_does_not_leave_old_results_to_pass_for_new(history):
+    results = history.study.folder / "results"
+    before = (results / "period/effects.csv").read_text()
+    history.edit("prompt", "same time")
+    assert history.run(failure="401")
+    assert "Out of date" in (results / "report-outdated.html").read_text()
+    history.edit("book", "older")
+    assert history.run(failure="killed job", at="measure_shard", plain=True)
+    history.edit("config")
+    assert history.run() == 0
+    assert (results / "period/effects.csv").read_text() != before
+    assert not (results / "report-outdated.html").exists()
+
+
+def test_touching_files_or_changing_the_budget_reruns_no_paid_step(history):
+    for path in history.study.folder.glob("**/*.txt"):
+        path.touch()
+    history.study.config["budget"]["max_tokens"] += 1
+    assert history.study.run(EFFECTS).rules == set()
+    history.study.config["budget"]["max_tokens"] -= 1
+
+
+def test_a_random_history(history, request):
+    rng, checked = random.Random(request.config.getoption("--history-seed")), history.checked
+    for step in range(request.config.getoption("--history-steps")):
+        print(step, history.random_step(rng), flush=True)
+    assert history.run() == 0
+    assert history.checked > checked

@@ -1,0 +1,1 @@
+"""Finds, before any job starts, whatever would stop a study."""
