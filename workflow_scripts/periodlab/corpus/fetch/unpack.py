@@ -1,7 +1,6 @@
 """Fetches a conda package once for each user, and keeps only the folders that hold books."""
 
 import asyncio
-import fcntl
 import os
 import shutil
 import tarfile
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
+from periodlab.core.locks import lock
 from periodlab.core.progress import Progress
 from periodlab.corpus.listing.catalogue import Link
 from periodlab.corpus.listing.package import Package
@@ -47,8 +47,8 @@ def fetch_package(package: Package) -> Path:
     if target.exists():
         return target
     target.parent.mkdir(parents=True, exist_ok=True)
-    with target.with_name(f".{target.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with target.with_name(f".{target.name}.lock").open("w") as file:
+        lock(file)
         if target.exists():
             return target
         # One name for all runs, so that half a gigabyte left by a killed one is cleared.
