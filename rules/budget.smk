@@ -1,10 +1,11 @@
 # Each of these jobs has an output in the run's own folder. So Snakemake has no record of it, and runs it whenever a
 # job that may buy is about to run, and never by itself.
-from periodlab.studies.trials import local_parts
+from periodlab.cli.checks.simulation_checks import simulation_parts
 
 BUDGETING = [f"{RESULTS}/estimate.csv", f"{SCRATCH}/within_budget.csv", f"{SCRATCH}/approved"]
-PARTS = {name: local_parts(study, name) for name in FINISHED if name != "period"}
-TRIED = by_wildcards(lambda wildcards: needs(PARTS[wildcards.study][wildcards.name]))
+PARTS = {"adapter": roles.local_parts() if study.adapter else {}}
+PARTS["simulation"] = simulation_parts(plan) if study.simulation else {}
+TRIED = by_wildcards(lambda wildcards: needs(PARTS[wildcards.study][wildcards.name].host))
 
 
 def is_asked(files):
@@ -94,7 +95,7 @@ rule try_model:
     resources:
         **TRIED.resources,
     params:
-        settings(study=study, device=plan.device),
+        settings(study=study, model=lambda wildcards: PARTS[wildcards.study][wildcards.name].model, device=plan.device),
     shell:
         job("studies.trials --part {wildcards.name:q} --estimate {input.estimate:q} --done {output.done:q}")
 

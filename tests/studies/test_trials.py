@@ -8,18 +8,25 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
+from periodlab.cli.adapter_roles import Roles
+from periodlab.cli.checks.simulation_checks import simulation_parts
+from periodlab.cli.plan import Plan
 from periodlab.config.study import Study
 from periodlab.core.errors import UserError
 from periodlab.core.tables import write_rows
 from periodlab.layout import ROOT
 from periodlab.llm.forecast import COLUMNS
-from periodlab.studies.trials import local_parts, run_trial
+from periodlab.studies.trials import run_trial
 from tests.fixtures.random_model import SHAPE, byte_tokenizer, save_tiny_model
 from tests.llm.remote.test_vllm import STAND_IN, assert_ended, log
 
 ADAPTER = ["training", "moderniser", "rewriting", "entailment", "checker", "judge"]
 SIMULATION = ["writer-tiny", "biographer", "guesser", "embedding"]
 HOSTED = {"name": "hosted", "backend": "server", "dialect": "openai", "model": "gpt"}
+
+
+def local_parts(study, name):
+    return Roles(Plan(study)).local_parts() if name == "adapter" else simulation_parts(Plan(study))
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +75,8 @@ def attempt(tmp_path):
     def attempt(study, part, unfinished=3, device="cpu"):
         rows = [{"paid": True, "unfinished": unfinished}, {"paid": False, "unfinished": 5}]
         write_rows(tmp_path / "estimate.csv", COLUMNS, rows)
-        run_trial(study, part, device, tmp_path / "estimate.csv", tmp_path / "done")
+        model = local_parts(study, "adapter" if part in ADAPTER else "simulation")[part].model
+        run_trial(study, part, model, device, tmp_path / "estimate.csv", tmp_path / "done")
         return (tmp_path / "done").read_text()
 
     return attempt
@@ -92,7 +100,7 @@ def test_the_parts_are_the_local_ones_each_with_the_model_that_decides_its_env(s
     bought = study(modernising={"model": "hosted"}, facts={"checker": "hosted"}, evaluation={})
     assert list(local_parts(bought, "adapter")) == ["training", "rewriting", "entailment"]
     served = study(others=[HOSTED, {"name": "big", "backend": "vllm", "model": "a/b"}], facts={"checker": "big"})
-    in_vllm = [part for part, model in local_parts(served, "adapter").items() if model.backend == "vllm"]
+    in_vllm = [part for part, found in local_parts(served, "adapter").items() if found.host.backend == "vllm"]
     assert in_vllm == ["rewriting", "entailment", "checker"]
 
 
@@ -121,7 +129,7 @@ def test_vllm_is_started_with_an_adapter_of_the_rank_to_be_trained(study, attemp
     (tmp_path / "vllm").write_text(STAND_IN.format(python=sys.executable, root=str(ROOT)))
     (tmp_path / "vllm").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    assert "ran one step" in attempt(study({"backend": "vllm"}, training={"rank": 64}), "rewriting")
+    assert "ran one step" in attempt(study({"backend": "vllm"}, training={"rank": 64}, evaluation={}), "rewriting")
     assert '"--max-lora-rank", "64"' in log(tmp_path / "store") and "asked" in log(tmp_path / "store")
     assert_ended(tmp_path / "store")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from periodlab.cli.plan import Plan
+from periodlab.cli.plan import LocalPart, Plan
 from periodlab.config.adapter import Instructions
 from periodlab.config.models import Model, TransformersModel, VllmModel
 from periodlab.config.rewriting import Rewriting
@@ -42,6 +42,14 @@ class Roles:
         self.systems = [*sorted(adapter.names, key=["main", "dpo", "formal"].index), NAIVE]
         # The workflows whose control novels are rewritten.
         self.joined = self._joined()
+
+    def local_parts(self) -> dict[str, LocalPart]:
+        """The roles that `studies.trials` tries before anything is bought."""
+        trained = {"training": self.base, "moderniser": self.moderniser} if self.trained else {}
+        together = {"rewriting": self.base, "entailment": self.entailment, "checker": self.checker}
+        models = trained | together | ({"judge": self.judge} if self.adapter.evaluation.judge.model else {})
+        hosts = {"training": self.trainee} | dict.fromkeys(together, self.most_demanding)
+        return {role: LocalPart(model, hosts.get(role, model)) for role, model in models.items() if not model.remote}
 
     def writer(self, name: str) -> TransformersModel | VllmModel:
         """The base with the adapter of that name, or with none for the naive prompt."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from periodlab.config.corpora import Corpus
 from periodlab.config.generation import Assignment
@@ -28,6 +29,13 @@ class Listing:
     files: list[Path]
     # Changes when a text comes or goes, and when a download is to be tried again.
     state: str
+
+
+class LocalPart(NamedTuple):
+    """A local model in one role, for its trial. `host` is the model whose env and GPUs the real job is given."""
+
+    model: Model
+    host: Model
 
 
 def list_corpus(corpus: Corpus, store: Path) -> Listing:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from periodlab.cli.plan import Plan
+from periodlab.cli.plan import LocalPart, Plan
 from periodlab.config.models import Model
 from periodlab.config.simulation import Arm, Part, Simulation, Writing
 from periodlab.core.errors import UserError, require_known
@@ -25,6 +25,15 @@ def simulation_roles(plan: Plan) -> tuple[Model | None, Model | None, list[Model
     writers = dict.fromkeys(name for arm in settings.design for name in arm.models)
     guesser = plan.models[lives.guesser] if lives and lives.guesser else None
     return plan.models[lives.model] if lives else None, guesser, [plan.models[name] for name in writers]
+
+
+def simulation_parts(plan: Plan) -> dict[str, LocalPart]:
+    """The roles that `studies.trials` tries before anything is bought."""
+    assert plan.study.simulation
+    biographer, guesser, writers = simulation_roles(plan)
+    others = {"biographer": biographer, "guesser": guesser, "embedding": plan.study.simulation.embedding.weights}
+    parts = {f"writer-{model.name}": model for model in writers} | others
+    return {part: LocalPart(model, model) for part, model in parts.items() if model and not model.remote}
 
 
 def check_simulation(plan: Plan) -> None:
