@@ -72,3 +72,8 @@ def test_what_a_parent_workflow_has_already_changed_is_refused(tmp_path, values)
     assert as_a_module(saved(tmp_path, chapters=8, temperature=0.7)).period.workflows[0].chapters == 8
     with pytest.raises(UserError, match=next(iter(values))):
         as_a_module(saved(tmp_path, **values))
+
+
+def test_the_rest_of_a_parents_config_is_its_own_affair(tmp_path):
+    (parent := tmp_path / "parent.yaml").write_text("mode: 0755\nmode: 0644\n")
+    assert load_study([], yaml.safe_load(saved(tmp_path).read_text()) | {"labels": {}}, [parent]).period

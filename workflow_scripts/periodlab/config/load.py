@@ -59,7 +59,7 @@ def load_study(
         # A misspelt key also shows up as a missing one, and is the more useful report.
         first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
         raise UserError(f"{source}: {_describe(first, settings)}") from error
-    misread = {pair for path in parent_files for pair in _misread(_read_as_snakemake(path), _read(path))}
+    misread = {pair for path in parent_files for pair in _misread(path)}
     for key, given, taken in _leaves(added, study.model_dump()):
         retyped = isinstance(given, bool) and not isinstance(taken, bool)
         if retyped or (isinstance(given, float) and isinstance(taken, str)) or (key, given) in misread:
@@ -89,9 +89,10 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-def _read_as_snakemake(path: Path) -> Any:
+def _read_as_snakemake(path: Path, loader: Any = yaml.SafeLoader) -> Any:
+    """With `yaml.BaseLoader`, each value is left as text."""
     with suppress(OSError, ValueError, yaml.YAMLError):
-        return yaml.safe_load(path.read_text(encoding="utf-8"))
+        return yaml.load(path.read_text(encoding="utf-8"), loader)
     return {}
 
 
@@ -114,9 +115,9 @@ def _leaves(first: Any, second: Any, key: str = "") -> Iterator[tuple[str, Any, 
         yield key, first, second
 
 
-def _misread(parsed: Any, typed: Any) -> Iterator[tuple[str, Any]]:
+def _misread(path: Path) -> Iterator[tuple[str, Any]]:
     """The keys and values of the numbers that YAML took as octal, hexadecimal, binary or base 60."""
-    for key, value, text in _leaves(parsed, typed):
+    for key, value, text in _leaves(_read_as_snakemake(path), _read_as_snakemake(path, yaml.BaseLoader)):
         if not isinstance(value, str) and re.match(r"[-+]?(0[\dxb_]|.*:)", str(text)):
             yield key, value
 
