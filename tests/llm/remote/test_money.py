@@ -183,6 +183,29 @@ def test_null_content_is_not_stored_and_not_bought_nine_times(api, paid, tmp_pat
     assert sorted(map(chapter_of, api.billed)) == ["a", *"bbbb"]
 
 
+def test_a_null_that_follows_from_the_seed_does_not_block_the_study(api, paid, tmp_path):
+    api.reply = lambda body: None if body["seed"] == ask("a").stream_seed else "Rain."
+    for _ in range(2):
+        assert run(paid(), tmp_path, "a") == ["Rain."]
+    assert len(api.billed) == 2
+
+
+def test_a_null_after_thoughts_is_an_empty_answer(api, paid, tmp_path):
+    api.reply, api.tamper = lambda _: None, lambda sent: sent["choices"][0]["message"].update(reasoning="Hm.")
+    for _ in range(2):
+        assert complete(paid(), tmp_path, ask("a"))[0].empty
+    assert len(api.billed) == 1
+
+
+def test_a_silent_filter_can_be_taken_for_a_refusal(api, paid, tmp_path):
+    api.reply = lambda _: None
+    with pytest.raises(UserError, match="set null_is_refusal"):
+        complete(paid(), tmp_path, ask("a"))
+    for _ in range(2):
+        assert complete(paid(null_is_refusal=True), tmp_path, ask("a"))[0].finish == "refusal"
+    assert len(api.billed) == 3 + 1
+
+
 def test_a_stored_null_is_asked_again_unless_a_retry_made_up_for_it(api, paid, tmp_path):
     for prompt, texts in (("lost", ["", "", ""]), ("mended", ["", "Snow."])):
         for attempt, text in enumerate(texts):

@@ -142,6 +142,8 @@ class ApiModel(BaseModelSettings):
     """How often a request is sent again after a rate limit, a server error, a lost reply or an expired batch."""
     timeout_seconds: float = Field(1800, gt=0)
     """How long to wait for one reply."""
+    null_is_refusal: bool = False
+    """Store a reply with `content: null` as a refusal, for a provider whose filter gives no other sign."""
 
     # It checks the whole block, since the message about a single field quotes its value.
     @model_validator(mode="before")

@@ -44,9 +44,14 @@ class Failure(UserError):
         super().__init__(message)
         self.fault, self.status, self.code, self.pause, self.billed = fault, status, code, pause, billed
 
+    @property
+    def blank(self) -> bool:
+        """Whether the service did reply, but without content."""
+        return self.status == 200
+
     def is_final(self, resends: int, retries: int) -> bool:
         """Whether to give up on a request that has been sent again so many times."""
-        return self.fault != "passing" or resends >= (min(retries, EMPTY_RESENDS) if self.status == 200 else retries)
+        return self.fault != "passing" or resends >= (min(retries, EMPTY_RESENDS) if self.blank else retries)
 
 
 class Api:

@@ -35,6 +35,7 @@ class BatchBackend:
         self._queued: dict[str, Request] = {}
         self._failed: dict[str, UserError] = {}
         self._tries: Counter[str] = Counter()
+        self._blanks: Counter[str] = Counter()
         # The most requests to send after a wave has been rejected for the account's cap on queued tokens.
         self._room: int | None = None
         # Set once the user has cancelled a batch.
@@ -78,7 +79,7 @@ class BatchBackend:
         part: list[str] = []
         lines = bytearray()
         for key in keys:
-            body = chat_body(self._model, self._queued[key])
+            body = chat_body(self._model, self._queued[key], self._blanks[key])
             line = json.dumps({"custom_id": key, "method": "POST", "url": ENDPOINT, "body": body}).encode() + b"\n"
             if part and (len(part) == MAX_REQUESTS or len(lines) + len(line) > MAX_BYTES):
                 yield part, bytes(lines)
@@ -126,6 +127,7 @@ class BatchBackend:
                 if for_good or failure.is_final(self._tries[key], self._model.retries):
                     self._failed[key] = failure
                 self._tries[key] += 1
+                self._blanks[key] += failure.blank
         return overfull
 
     def _harvest(self, ticket: Ticket) -> dict[str, Failure]:

@@ -16,12 +16,15 @@ _OVERFLOW = re.compile(
 _REFUSAL = re.compile(r"content_filter|content_policy|invalid_prompt|Content Exists Risk")
 
 
-def chat_body(model: ApiModel, request: Request) -> dict[str, Any]:
-    """`model.check` has refused every setting that has no spelling here."""
+def chat_body(model: ApiModel, request: Request, blanks: int = 0) -> dict[str, Any]:
+    """`model.check` has refused every setting that has no spelling here.
+
+    `blanks` counts the request's replies without content. Each moves the seed on, or it might bring the same again.
+    """
     body: dict[str, Any] = {"model": model.model, "messages": [vars(message) for message in request.messages]}
     sampling = request.sampling.model_dump(exclude_none=True)
     penalty = sampling.pop("repetition_penalty", None)
-    cap, seed = request.cap, request.stream_seed
+    cap, seed = request.cap, (request.stream_seed + blanks) % 2**31
     template = {"chat_template_kwargs": {"enable_thinking": model.reasons}}
     match model.speaks:
         case "openai":
@@ -60,13 +63,17 @@ def read_reply(api: Api, reply: Any, cap: int) -> Completion:
     prompt_tokens, tokens = _token_counts(reply, bool(text))
     at_cap = reason.lower() == "length" or (reason != "stop" and (tokens or 0) >= cap)
     finish: Finish = "length" if at_cap or _CUT_OFF.search(reason) else "stop"
-    if refusal or _FILTERED.search(reason):
-        finish = "refusal"
-    elif not text and not at_cap and (finish == "length" or message.get("content") != ""):
-        said = api.hide_key(f"{model.url} sent a reply without content (finish_reason: {reason or 'null'})")
-        raise Failure(said, "passing", 200, billed=True)
-    # Where the server does not set thoughts apart, a thinking model's reply opens inside one.
     set_apart = any(message.get(field) for field in ("reasoning", "reasoning_content", "thinking"))
+    # A model that thought and then stopped has answered, though with nothing.
+    null = not text and finish == "stop" and message.get("content") != "" and not set_apart
+    if refusal or _FILTERED.search(reason) or (null and model.null_is_refusal):
+        finish = "refusal"
+    elif null or (not text and finish == "length" and not at_cap):
+        said = api.hide_key(f"{model.url} sent a reply without content (finish_reason: {reason or 'null'})")
+        raise Failure(
+            said + null * "; if it always does for this prompt, set null_is_refusal", "passing", 200, billed=True
+        )
+    # Where the server does not set thoughts apart, a thinking model's reply opens inside one.
     inside = model.reasons and not model.hosted and not set_apart and (finish == "length" or not reason)
     names = str(reply.get("model") or model.model), str(reply.get("system_fingerprint") or "")
     return api.cleaned(Completion(without_thoughts(text, inside), finish, prompt_tokens, tokens, *names))

@@ -76,15 +76,13 @@ class ServerBackend:
 
     def _answer(self, request: Request) -> Completion:
         model, api = self._model, self._api
-        body = chat_body(model, request)
-        if not self._has_template:
-            del body["chat_template_kwargs"]
+        body = self._body(request)
         room, bound = model.context_tokens - request.max_tokens, upper_bound(request)
         doubtful = not model.hosted and bound.prompt_tokens > room
         try:
             prompt_tokens = api.persist(lambda: count_prompt(api, body)) if doubtful else 0
             if not doubtful or prompt_tokens <= room:
-                completion = self._buy(body, bound)
+                completion = self._buy(request, bound)
                 prompt_tokens = completion.prompt_tokens or 0
                 if model.hosted or prompt_tokens <= room:
                     return completion
@@ -95,14 +93,26 @@ class ServerBackend:
             return read_rejection(model, failure)
         return Completion("", "overflow", prompt_tokens, 0, model.model)
 
-    def _buy(self, body: dict[str, Any], bound: Usage) -> Completion:
+    def _body(self, request: Request, blanks: int = 0) -> dict[str, Any]:
+        body = chat_body(self._model, request, blanks)
+        if not self._has_template:
+            del body["chat_template_kwargs"]
+        return body
+
+    def _buy(self, request: Request, bound: Usage) -> Completion:
         """Each send is charged at its upper bound, which stands unless the outcome shows that it cost less."""
         path = "/api/chat" if self._model.dialect == "ollama" else "chat/completions"
+        blanks = 0
 
         def send() -> Completion:
             self._account.reserve(bound)
-            completion = read_reply(self._api, self._api.json(path, body), bound.completion_tokens)
+            completion = read_reply(self._api, self._api.json(path, self._body(request, blanks)), request.cap)
             self._account.settle(bound.settled_by(completion), bound)
             return completion
 
-        return self._api.persist(send, lambda failure: self._account.settle(bound * failure.billed, bound))
+        def failed(failure: Failure) -> None:
+            nonlocal blanks
+            blanks += failure.blank
+            self._account.settle(bound * failure.billed, bound)
+
+        return self._api.persist(send, failed)
