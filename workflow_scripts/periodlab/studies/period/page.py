@@ -26,6 +26,7 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
         conditions=("condition", lambda names: sorted(set(names))),
         prompt_tokens=("prompt_tokens", "sum"),
         completion_tokens=("completion_tokens", "sum"),
+        unknown_usage=("unknown_usage", "sum"),
     )
     tested = effects.query("variant == 'primary' and scale == 'position' and p.notna()")
     return {
