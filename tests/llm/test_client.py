@@ -96,7 +96,7 @@ def test_one_failure_costs_no_other_work_and_is_not_stored(api, tmp_path, backen
     api.calls.clear()
     with Client(backend(api), tmp_path) as client:
         replays = client.replay(map(novel, "abc"))
-    assert [(replay.answered, replay.result is None) for replay in replays] == [(3, False), (1, True), (3, False)]
+    assert [(len(replay.keys), replay.result is None) for replay in replays] == [(3, False), (1, True), (3, False)]
     assert replays[1].pending.messages[0].content.startswith("b/1")
     assert api.calls == []
     api.reply, api.billed = reply, []

@@ -135,7 +135,7 @@ def test_fetch_leaves_a_real_model_ready_for_a_node_without_network(tmp_path):
 def test_replay_of_a_model_never_used_asks_no_hub_and_writes_nothing(tmp_path, moving_hub):
     with Client(model(backend="transformers", model="maker/novelist"), tmp_path) as client:
         (replay,) = client.replay([novel("harbour")])
-    assert (replay.answered, replay.pending) == (0, next(novel("harbour")))
+    assert (replay.keys, replay.pending) == ([], next(novel("harbour")))
     assert not list(tmp_path.iterdir())
 
 

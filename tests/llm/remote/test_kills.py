@@ -63,7 +63,7 @@ def stored_chapters(settings, store, chapters):
     texts = {}
     with Client(settings, store) as client:
         for premise, reach in zip(PREMISES, client.replay(novel(p, chapters) for p in PREMISES), strict=True):
-            (done,) = client.replay([novel(premise, reach.answered)])
+            (done,) = client.replay([novel(premise, len(reach.keys))])
             texts |= {text.split()[0]: text for text in done.result}
     return texts
 

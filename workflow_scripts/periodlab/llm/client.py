@@ -24,9 +24,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Replay(Generic[Result]):
-    """How far the store takes a conversation: through `answered` requests, to its `result` or a `pending` one."""
+    """How far the store takes a conversation: past the answers under `keys`, to a `result` or a `pending` request."""
 
-    answered: int
+    keys: list[str]
     pending: Request | None = None
     result: Result | None = None
 
@@ -86,7 +86,7 @@ class Client:
         while True:
             for index, answer in ready:
                 try:
-                    key, request = self._advance(talks[index], answer)
+                    key, request = self._advance(talks[index], answer, [])
                     self._check(request)
                     wait(key, request, [index])
                 except StopIteration as end:
@@ -135,22 +135,25 @@ class Client:
             log.info("%s has not been used with this store", self.model.model)
         replays: list[Replay[Result]] = []
         for conversation in conversations:
-            before = self.replayed.requests
+            keys: list[str] = []
             try:
-                _, pending = self._advance(conversation, None)
-                replays.append(Replay(self.replayed.requests - before, pending))
+                replays.append(Replay(keys, self._advance(conversation, None, keys)[1]))
             except StopIteration as end:
-                replays.append(Replay(self.replayed.requests - before, result=end.value))
+                replays.append(Replay(keys, result=end.value))
         return replays
 
-    def _advance(self, talk: Conversation[Result], answer: Completion | None) -> tuple[str, Request]:
-        """The first request that the store cannot answer, with its key; StopIteration if there is none."""
+    def _advance(self, talk: Conversation[Result], answer: Completion | None, used: list[str]) -> tuple[str, Request]:
+        """The first request that the store cannot answer, with its key; StopIteration if there is none.
+
+        The keys of the stored answers on the way are added to `used`.
+        """
         request = next(talk) if answer is None else talk.send(answer)
         while True:
             key, stored = self._look_up(request)
             if stored is None:
                 return key, request
             self.replayed += Usage().settled_by(stored)
+            used.append(key)
             self._trial.recall(request, stored)
             request = talk.send(stored)
 

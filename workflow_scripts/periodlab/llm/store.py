@@ -26,7 +26,7 @@ class Store:
     """Holds in memory only where each record is. An `overflow` answer is filed under its context size."""
 
     def __init__(self, root: Path, identity: dict[str, Any], context_tokens: int) -> None:
-        self.folder = root / "completions" / digest(identity)[:16]
+        self.folder = folder_of(root, identity)
         self._identity = identity
         self._overflow = f"@{context_tokens}"
         # Key -> time, file, start and length of the JSON. The least tuple is the winner.
@@ -121,6 +121,10 @@ class Store:
         self._writer.write(line)
         self._writer.flush()
         os.fsync(self._writer.fileno())
+
+
+def folder_of(root: Path, identity: dict[str, Any]) -> Path:
+    return root / "completions" / digest(identity)[:16]
 
 
 def encode(key: str, completion: Completion, settings: dict[str, Any]) -> bytes:

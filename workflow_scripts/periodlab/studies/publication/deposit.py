@@ -19,7 +19,7 @@ from periodlab.layout import RESOURCES, locate
 from periodlab.llm.store import SUFFIX
 from periodlab.report.provenance.generated import generated_texts
 from periodlab.report.provenance.study_inputs import configured
-from periodlab.studies.publication.answers import Answers
+from periodlab.studies.publication.answers import answer_keys, records
 
 _PUBLISHED = Path("published")
 # Settings that name a person's prose, or a table that may have any column.
@@ -42,15 +42,13 @@ def deposit(
     """`finished` lists each up-to-date study's files. `counts` stands in for books that others cannot get."""
     study = Study.model_validate_json(config.read_bytes())
     results = [*report, *(Path(file) for files in finished.values() for file in files)]
-    answers = Answers(study)
-    for assignment in study.assignments():
-        if study.results / f"novels/{assignment.workflow.name}/manifest.csv" in results:
-            answers.add_novels(assignment)
-    stored = [*study.store.glob("pins/[!.]*.json")]
+    written = [
+        one for one in study.assignments() if study.results / f"novels/{one.workflow.name}/manifest.csv" in results
+    ]
+    answers = answer_keys(study, written, "simulation" in finished)
+    stored = [*study.store.glob("pins/[!.]*.json"), *(folder / "model.json" for folder in answers)]
     if "simulation" in finished:
-        answers.add_simulation()
         stored += study.store.glob("embeddings/*/[!.]*.npz")
-    stored += [folder / "model.json" for folder in answers.keys]
 
     members = dict(_published(study, results))
     members |= {"store" / file.relative_to(study.store): file for file in stored}
@@ -67,9 +65,9 @@ def deposit(
             packed.writestr(name, text)
         for member, file in sorted(members.items()):
             packed.write(file, member)
-        for folder in answers.keys:
+        for folder, keys in answers.items():
             with packed.open(f"store/{folder.relative_to(study.store)}/deposit{SUFFIX}", "w", force_zip64=True) as out:
-                out.writelines(answers.records(folder))
+                out.writelines(records(folder, keys))
 
 
 def _readme(study: Study, studies: list[str], counts: bool) -> str:
