@@ -59,3 +59,9 @@ def _text(fields: dict[str, Any], manifest: Path) -> Text:
     fields["file"] = Path(os.path.normpath(manifest.parent / fields["file"])) if fields["file"] else NO_FILE
     fields["year"] = int(fields["year"]) if fields["year"] else None
     return Text(**fields)
+
+
+def generated_texts(manifests: Iterable[Path]) -> dict[tuple[str, str], Text]:
+    """The texts that may be quoted and published, by corpus and id: those that name the `model` that wrote them."""
+    listed = ((manifest.parent.name, text) for manifest in manifests for text in read_manifest(manifest))
+    return {(corpus, text.id): text for corpus, text in listed if text.model and text.file.is_file()}

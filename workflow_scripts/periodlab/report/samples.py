@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from periodlab.corpus.manifest import generated_texts
 from periodlab.corpus.readers import read_document
-from periodlab.report.provenance.generated import generated_texts
 
 WORDS = 130
 MAX_ROWS = 4

@@ -71,12 +71,9 @@ class Tickets:
 
     def create(self, lines: bytes, requests: dict[str, Request]) -> Ticket:
         sdk, name = self._api.sdk, uuid.uuid4().hex
-        ticket = Ticket(self.folder / f"{name}.json", time.time(), {})
-        for key, request in requests.items():
-            ticket.requests[key], ticket.prompt_bounds[key] = (
-                request_settings(request),
-                upper_bound(request).prompt_tokens,
-            )
+        settings = {key: request_settings(request) for key, request in requests.items()}
+        bounds = {key: upper_bound(request).prompt_tokens for key, request in requests.items()}
+        ticket = Ticket(self.folder / f"{name}.json", time.time(), settings, prompt_bounds=bounds)
         Account(self._model, name).reserve(sum(map(ticket.bound, requests), Usage()))
         try:
             file = self._api.persist(lambda: sdk.files.create(file=(f"{name}.jsonl", lines), purpose="batch"))

@@ -7,16 +7,8 @@ from pathlib import Path
 
 from periodlab.llm.store import SUFFIX, VOID
 
-COLUMNS = (
-    "model",
-    "engine",
-    "revision",
-    "adapter_revision",
-    "requests",
-    "prompt_tokens",
-    "completion_tokens",
-    "unknown_usage",
-)
+_TOTALS = ("requests", "prompt_tokens", "completion_tokens", "unknown_usage")
+COLUMNS = ("model", "engine", "revision", "adapter_revision", *_TOTALS)
 # No text can pass for this, since its quotation marks are escaped.
 _COUNTS = re.compile(rb'"prompt_tokens": (\d+|null), "completion_tokens": (\d+|null)')
 _MARK = re.compile(rb"\S+ \S+ \S+%s " % VOID.encode())
@@ -24,7 +16,7 @@ _MARK = re.compile(rb"\S+ \S+ \S+%s " % VOID.encode())
 
 def stored_tokens(store: Path) -> Iterator[dict[str, object]]:
     for identity in sorted(store.glob("completions/*/model.json")):
-        totals = dict.fromkeys(COLUMNS[4:], 0)
+        totals = dict.fromkeys(_TOTALS, 0)
         for path in identity.parent.glob(f"*{SUFFIX}"):
             with path.open("rb") as records:
                 for counts in filter(None, (_COUNTS.search(line) for line in records if not _MARK.match(line))):

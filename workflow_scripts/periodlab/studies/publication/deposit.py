@@ -15,9 +15,9 @@ from jinja2 import StrictUndefined, Template
 from periodlab.config.study import Study
 from periodlab.core.files import atomic, file_digest
 from periodlab.core.job import run_job
+from periodlab.corpus.manifest import generated_texts
 from periodlab.layout import RESOURCES, locate
 from periodlab.llm.store import SUFFIX
-from periodlab.report.provenance.generated import generated_texts
 from periodlab.report.provenance.study_inputs import configured
 from periodlab.studies.publication.answers import answer_keys, records
 

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from periodlab.config.study import Study
+from periodlab.corpus.manifest import generated_texts
 from periodlab.report.exhibits import Exhibits, rows
-from periodlab.report.provenance.generated import generated_texts
 from periodlab.report.samples import MAX_ROWS, Sample, opening
 
 # With smaller groups or shorter texts than these, the study is called a demonstration.

@@ -24,10 +24,8 @@ def _forecast(assignment: Assignment, store: Path) -> Forecast:
     workflow, novels = assignment.workflow, drafts(assignment)
     replays = replay(assignment.model, store, map(write_novel, novels))
     unfinished = [draft for draft, reached in zip(novels, replays, strict=True) if reached.pending]
-    prompts, found = (
-        Prompts(workflow),
-        Forecast(workflow.name, assignment.model, "novels", len(novels), len(unfinished)),
-    )
+    prompts = Prompts(workflow)
+    found = Forecast(workflow.name, assignment.model, "novels", len(novels), len(unfinished))
     for style, longest in longest_briefs([draft.brief for draft in unfinished]).items():
         usual = prompt_sizes(prompts, longest, workflow.words_per_note * BYTES_PER_WORD)
         largest = prompt_sizes(prompts, longest, assignment.reply_tokens(workflow.words_per_note))
