@@ -15,7 +15,7 @@ from periodlab.studies.simulation.write.biographies import load_biographies, wri
 from periodlab.studies.simulation.write.chapters import write_chapters
 from tests.fixtures.fake_openai import FakeOpenAI
 
-RELEASED = Path(__file__).parents[1] / "fixtures/released_store"
+RELEASED = Path(__file__).parents[1] / "fixtures/released"
 NOVEL = {"model": "m", "premise_count": 1, "chapters": 2, "words_per_chapter": 40, "note_words": 30, "parts": 1}
 ROW = {"genres": ["crime"], "models": ["m"], "chapters": 2, "words": 40, "max_tokens": 500}
 SETTINGS = {

@@ -30,6 +30,7 @@ def study(tmp_path, api):
     config = {
         "corpora": [{"name": "reference", "counts": "resources/reference"}],
         "models": [model | {"api_key_env": "STUDY_KEY", "poll_seconds": 0.05}],
+        "features": {"sample": {"min_words": 100}},
         "period": {
             "calibration": {"period": {"groups": ["c19"]}, "modern": {"groups": ["contemporary"]}},
             "conditions": [
@@ -41,6 +42,12 @@ def study(tmp_path, api):
         },
     }
     return Study(tmp_path, config)
+
+
+def test_novels_too_short_to_measure_are_not_bought(study, api):
+    study.config |= {"budget": {"max_tokens": 10**7}, "features": {"sample": {"min_words": 201}}}
+    assert "asks for novels of 200 words" in study.run(NOVELS, fails=True).output
+    assert not api.calls
 
 
 def test_nothing_is_bought_without_a_budget_and_nothing_twice_with_one(study, api):

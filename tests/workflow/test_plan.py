@@ -19,7 +19,7 @@ period:
     - {name: plain}
   control: plain
   workflows:
-    - {name: pairs, model: small, strategy: paired, chapters: 2, words_per_chapter: 200}
+    - {name: pairs, model: small, strategy: paired, chapters: 2, words_per_chapter: 300}
 """
 
 
@@ -43,6 +43,7 @@ def folder(tmp_path, monkeypatch):
         ("backend: transformers", "backend: transformer", "'transformers'"),
         ("strategy: paired, ", "", "`period.workflows[pairs].strategy` is missing"),
         ("chapters: 2", "chapters: two", "`period.workflows[pairs].chapters` is 'two'"),
+        ("chapters: 2", "chapters: 1", "asks for novels of 300 words, and one under 500 is not measured"),
         ("victorian.txt", "victoria.txt", "victoria.txt does not exist"),
         ("[c19]", "[C19]", "no group is named C19; did you mean c19?"),
         ("[c19]", "c19", "`period.calibration.period.groups` takes a list"),

@@ -1,10 +1,14 @@
 """What is checked, and which files are named, before any job starts."""
 
+import subprocess
+import sys
+
 import pytest
 import yaml
 
 from periodlab.cli.adapter_roles import Roles
 from periodlab.cli.checks.study_checks import make_plan
+from periodlab.cli.workflow.commands import option
 from periodlab.core.errors import UserError
 
 MODELS = [
@@ -33,6 +37,15 @@ def plan(tmp_path, monkeypatch):
         return Roles(make_plan([tmp_path / "config.yaml"]))
 
     return plan
+
+
+def test_a_paid_checker_counts_against_the_budget(plan):
+    stages = plan(rewriting={"facts": {"checker": "paid"}}).forecasts()
+    most = sum(stage.bound.tokens for stage in stages)
+    command = [sys.executable, "-m", "periodlab.llm.forecast", "--forecasts", "--table=t.csv", option("stages", stages)]
+    for cap, status in ((most, 0), (most - 1, 1)):
+        job = subprocess.run([*command, option("budget", {"max_tokens": cap})], capture_output=True, text=True)
+        assert (job.returncode, "fact checks, audit" in job.stdout) == (status, True), job.stderr
 
 
 def test_a_published_adapter_stands_in_with_its_own_instruction(plan):

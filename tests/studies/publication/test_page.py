@@ -164,6 +164,7 @@ def test_a_target_waits_for_its_own_study_alone(study, tmp_path):
     corpora = [study.config["corpora"][0], {"name": "genres", "package": "resources/starter/genres.toml"}]
     period = study.config["period"] | {"conditions": [{"name": "plain"}]}
     config = {"corpora": corpora, "models": [*study.config["models"], LOCAL], "period": period}
+    config["features"] = study.config["features"]
     three = Study(tmp_path, config | {"adapter": ADAPTER, "simulation": simulation})
     marks = {"plot_scale", "train_adapter", "embed_texts", "write_report"}
     for targets, others in (["period"], {"plot_scale"}), (["simulation", "adapter"], {"train_adapter", "embed_texts"}):

@@ -162,3 +162,12 @@ def simulate(lengths):
     facts |= {"apart": tallied([]), "prompts": tallied([]), "nearest": [], "biographies": None}
     facts |= {"few": False, "short": False, "generated": 200, "cells": 2, "human": 90, "genres": 2}
     return text(TEMPLATES.get_template("simulation.html").make_module(facts).finding())
+
+
+@pytest.mark.parametrize(("unknown", "shown"), [(0, "not stated 1,200 30"), (1, "at least 1,200 at least 30")])
+def test_tokens_that_a_service_left_uncounted_make_the_total_a_floor(unknown, shown):
+    tokens = {"prompt_tokens": 1200, "completion_tokens": 30, "unknown_usage": unknown}
+    table = TEMPLATES.get_template("parts.html").module.usage_table(
+        [("Novels", {"model": "m", "revision": ""}, tokens)]
+    )
+    assert text(str(table).replace("</td>", " </td>")).endswith(shown)

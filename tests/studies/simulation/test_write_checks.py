@@ -1,10 +1,10 @@
 import pytest
 
+from periodlab.cli.checks.simulation_checks import check_lengths
 from periodlab.config.load import STARTER, load_study
 from periodlab.config.simulation import Writing
 from periodlab.core.errors import UserError
 from periodlab.layout import RESOURCES
-from periodlab.studies.simulation.write.check import check_lengths
 
 ARM = {"prompt": "p", "genres": ["crime"], "models": ["m"], "chapters": 1}
 

@@ -8,11 +8,10 @@ from periodlab.config.models import Model
 from periodlab.config.simulation import Arm, Part, Simulation, Writing
 from periodlab.core.errors import UserError, require_known
 from periodlab.corpus.manifest import Text
-from periodlab.llm.lengths import BYTES_PER_WORD, room, size
+from periodlab.llm.lengths import BYTES_PER_WORD, USUAL_TOKENS_PER_WORD, room, size
 from periodlab.llm.prompt_files import read_instruction
 from periodlab.llm.request import Request
-from periodlab.studies.simulation.write.chapter_prompts import Prompts
-from periodlab.studies.simulation.write.check import check_lengths
+from periodlab.studies.simulation.write.chapter_prompts import MIN_LENGTH, Prompts
 from periodlab.studies.simulation.write.list_books import join_corpora
 from periodlab.studies.simulation.write.orders import authors_by_genre, orders
 
@@ -53,6 +52,22 @@ def check_simulation(plan: Plan) -> None:
     _check_books(settings, join_corpora(corpora, settings.genres, settings.metadata))
     _check_requests(plan, settings)
     check_lengths(settings)
+
+
+def check_lengths(writing: Writing) -> None:
+    """Refuse the lengths at which every biography or chapter would be thrown away."""
+    for arm in writing.design:
+        held = int(arm.max_tokens / USUAL_TOKENS_PER_WORD)
+        if (words := min(held, arm.words) if arm.style == "complex" else held) < writing.min_words:
+            setting = "max_tokens" if words == held else "words"
+            raise UserError(
+                f"simulation, prompt {arm.prompt}: its chapters will have about {words:,} words, and one under "
+                f"{writing.min_words:,} is left out; raise {setting}, or lower min_words"
+            )
+    if (lives := writing.biographies) and lives.max_tokens / USUAL_TOKENS_PER_WORD < MIN_LENGTH * lives.words:
+        raise UserError(
+            "simulation.biographies: max_tokens would cut every biography too short; raise it, or lower words"
+        )
 
 
 def _check_books(settings: Simulation, books: Sequence[Text]) -> None:
