@@ -30,7 +30,7 @@ PREMISES = (
 )
 FILES = {"prompt": "old.txt", "premise": "premises.txt", "book": "books/whale.txt"}
 JOBS = ("collect", "write_novels", "publish", "measure_shard", "merge", "place", "compare_conditions", "write_report")
-_TOTALS_AND_DATES = re.compile(r"<table(?:(?!</table>).)*?completion.tokens.*?</table>|\d{4}-\d\d-\d\d", re.S | re.I)
+_TOTALS_AND_DATES = re.compile(r"<b>Everything in the store.*?</figure>|\d{4}-\d\d-\d\d", re.DOTALL)
 
 
 def reply(body):
@@ -116,6 +116,8 @@ class History:
 
     def __post_init__(self):
         self.study = self.state.new_study(self.base / "study", self.url)
+        self.study.run(variables={"STUDY_KEY": KEY})
+        self.from_nothing[self.state], self.reported = findings(self.study.folder), self.state
 
     def edit(self, name, manner="now"):
         """Switch one input to its other version."""

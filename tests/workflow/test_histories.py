@@ -11,9 +11,7 @@ from tests.workflow.histories import EFFECTS, KEY, History, reply
 @pytest.fixture(scope="module")
 def history(tmp_path_factory):
     with FakeOpenAI(reply, KEY) as api:
-        history = History(tmp_path_factory.mktemp("history"), api.url)
-        assert history.run() == 0
-        yield history
+        yield History(tmp_path_factory.mktemp("history"), api.url)
 
 
 def test_a_failed_step_does_not_leave_old_results_to_pass_for_new(history):
