@@ -28,6 +28,14 @@ def test_a_failed_step_does_not_leave_old_results_to_pass_for_new(history):
     assert not (results / "report-outdated.html").exists()
 
 
+def test_a_stopped_paid_run_does_not_hide_the_next_edit(history):
+    history.edit("premise")
+    assert history.run(EFFECTS, failure="killed run", at="write_novels")
+    history.edit("premise", "older")
+    history.edit("prompt")
+    assert history.run(EFFECTS, plain=True) == 0
+
+
 def test_touching_files_or_changing_the_budget_reruns_no_paid_step(history):
     for path in history.study.folder.glob("**/*.txt"):
         path.touch()

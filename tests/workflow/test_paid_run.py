@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.fixtures.fake_openai import FakeOpenAI, fingerprint
+from tests.fixtures.random_model import save_tiny_model
 from tests.fixtures.real_novels import book
 from tests.workflow.study import Study
 
@@ -86,3 +87,35 @@ def test_nothing_is_bought_without_a_budget_and_nothing_twice_with_one(study, ap
     billed = len(api.billed)
     assert "budget" in study.run(NOVELS, "--forcerun", "request_novels", fails=True).output
     assert len(api.billed) == billed
+
+
+@pytest.fixture
+def two_studies(study):
+    """With a simulation that is far dearer than the period study, and whose embedding model cannot be loaded."""
+    save_tiny_model(study.folder / "embedder", "qwen3")
+    (study.folder / "embedder/model.safetensors").write_bytes(b"cut short")
+    (study.folder / "whale.txt").write_text(book("melville-moby_dick")[200_000:206_000])
+    (study.folder / "books.csv").write_text("file,author,genre\nwhale.txt,Herman Melville,adventure\n")
+    study.config["corpora"].append({"name": "books", "manifest": "books.csv"})
+    arm = {"prompt": "basic", "style": "basic", "genres": ["adventure"], "models": ["hosted"], "chapters": 100}
+    study.config["simulation"] = {"corpora": ["books"], "design": [arm], "embedding": {"model": "embedder"}}
+    return study
+
+
+def test_one_study_is_budgeted_alone(two_studies, api):
+    two_studies.config["budget"] = {"max_tokens": 200_000}
+    assert "budget" in two_studies.run("--until", "check_budget", fails=True).output
+    assert not api.billed
+    work = two_studies.run("period", "--until", "publish_novels")
+    assert api.billed
+    assert len(two_studies.novels()) == 4
+    assert not work.rules & {"list_books", "forecast_simulation", "try_model"}
+
+
+def test_nothing_is_bought_for_a_local_model_that_cannot_run(two_studies, api):
+    two_studies.config["budget"] = {"max_tokens": 10**8}
+    with two_studies.start("simulation", "--until", "request_chapters") as run:
+        output = run.communicate()[0]
+    assert run.returncode
+    assert "the trial of embedding on cpu failed, so no paid step has started" in output
+    assert not api.billed

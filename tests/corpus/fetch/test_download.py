@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from periodlab.cli.plan import list_corpus
 from periodlab.config.corpora import Corpus
 from periodlab.core.errors import UserError
 from periodlab.corpus.fetch import download, transfer
@@ -86,7 +87,24 @@ def test_files_keep_their_format_and_a_rerun_needs_no_network(run, server):
     ]
     assert texts[3].excluded.endswith("/gone.txt: it is not on the server (HTTP 404)")
     assert run(*server.replies, "/gone.txt") == texts
-    assert server.requests == []
+    assert server.requests == ["/gone.txt"]
+    server.replies["/gone.txt"] = [None]
+    assert run(*server.replies) == texts
+
+
+@pytest.mark.parametrize("refusal", [reply(b"", 404), reply(b"<!DOCTYPE html><p>Sign in", Content_Type="text/html")])
+def test_a_refused_book_is_asked_for_at_each_run_until_it_comes(run, server, tmp_path, refusal):
+    def state():
+        """What Snakemake reruns the job for."""
+        return list_corpus(Corpus(name="web", catalogue=tmp_path / "catalogue.csv"), tmp_path / "store").state
+
+    server.replies = {"/a.txt": [refusal, refusal, reply()]}
+    assert run("/a.txt")[0].excluded
+    first = state()
+    assert run("/a.txt")[0].excluded
+    second = state()
+    assert run("/a.txt")[0].sha256 == SHA256
+    assert first != second == state()
 
 
 def test_passing_faults_are_retried_with_back_off(run, server):
