@@ -11,6 +11,7 @@ include: "rules/models.smk"
 
 if study.period:
 
+    include: "rules/period/common.smk"
     include: "rules/period/generate.smk"
     include: "rules/period/measure.smk"
     include: "rules/period/compare.smk"
@@ -19,6 +20,7 @@ if study.period:
 
 if study.adapter:
 
+    include: "rules/adapter/common.smk"
     include: "rules/adapter/pairs.smk"
     include: "rules/adapter/train.smk"
     include: "rules/adapter/rewrite.smk"
@@ -34,6 +36,7 @@ if study.simulation:
     include: "rules/simulation/finish.smk"
 
 
+include: "rules/scope.smk"
 include: "rules/report.smk"
 include: "rules/budget.smk"
 

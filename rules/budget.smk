@@ -8,39 +8,6 @@ PARTS["simulation"] = simulation_parts(plan) if study.simulation else {}
 TRIED = by_wildcards(lambda wildcards: needs(PARTS[wildcards.study][wildcards.name].host))
 
 
-def is_asked(files):
-    """Whether the run's targets need any of these files. `estimate` alone speaks of all."""
-    asked = this_run.graph.asked(*BUDGETING)
-    return asked.issubset([*BUDGETING, this_run.approval]) or not asked.isdisjoint(files)
-
-
-def forecasts():
-    """The forecast of each stage that the run needs, and whether that stage may buy."""
-    if study.period and (assignments := asked_assignments()):
-        yield rules.forecast_novels.output[0], any(assignment.model.paid for assignment in assignments)
-    if study.adapter and is_asked(rules.modernise.output):
-        yield rules.forecast_pairs.output[0], roles.moderniser.paid
-    if study.simulation and is_asked(rules.list_books.output):
-        yield rules.forecast_simulation.output[0], any(model.paid for model in SIMULATION_MODELS)
-
-
-def fact_checks(wildcards):
-    """The forecasts of a paid checker's verdicts, which follow from the config alone."""
-    bought = study.adapter and roles.checker.paid and is_asked(rules.fetch_entailment_model.output)
-    return roles.forecasts() if bought else []
-
-
-def trials(wildcards):
-    """A trial of each local model that would work on what this run buys."""
-    buying = {}
-    if study.adapter and is_asked([*rules.partition_books.output, *rules.fetch_entailment_model.output]):
-        buying["adapter"] = [roles.moderniser, roles.checker, *(plan.assignments[name].model for name in roles.joined)]
-    if study.simulation and is_asked(rules.list_books.output):
-        buying["simulation"] = SIMULATION_MODELS
-    paid = [name for name, models in buying.items() if any(model.paid for model in models)]
-    return [f"{SCRATCH}/tried/{name}/{part}" for name in paid for part in PARTS[name]]
-
-
 rule estimate:
     """Print and tabulate what is still to be generated and bought."""
     input:

@@ -1,4 +1,3 @@
-from periodlab.cli.workflow.outputs import remove_leftovers, where_to_look
 from periodlab.report.provenance.code import code_digest
 
 # The files that each study in the config ends with.
@@ -7,35 +6,6 @@ FINISHED = {
     **({"adapter": ADAPTER_FILES} if study.adapter else {}),
     **({"simulation": SIMULATION_FILES} if study.simulation else {}),
 }
-
-
-def with_report(name):
-    if name not in FINISHED:
-        raise UserError(f"the config has no `{name}` section; add one, or run {' or '.join(FINISHED)}")
-    return [*FINISHED[name], REPORT]
-
-
-def asked_studies(wildcards=None):
-    """The studies that the run's targets name, with their files. To ask for the report alone is to ask for all."""
-    asked = this_run.graph.asked(*rules.write_report.output, *rules.pack_deposit.output, *BUDGETING)
-    return {name: files for name, files in FINISHED.items() if asked.issuperset(files)} or FINISHED
-
-
-def asked_files(wildcards):
-    return [file for files in asked_studies().values() for file in files]
-
-
-def counts_of_own_books(wildcards):
-    """They stand in for books that nobody else could fetch."""
-    own = "period" in asked_studies() and any(corpus.folder or corpus.manifest for corpus in study.corpora)
-    return rules.export_counts.output if own else []
-
-
-def conclude(rules_run):
-    if "write_report" in rules_run:
-        extras = rules.export_counts.output if study.period else []
-        remove_leftovers(study.results, this_run.graph.made_with([*rules.all.input.results, *extras]))
-    print(where_to_look(RESULTS, rules_run), end="")
 
 
 rule record_packages:

@@ -9,19 +9,6 @@ GATE = [
 ]
 
 
-def rewriting_with(writer):
-    """The models and files that it takes to rewrite: the writer, the judge and the fact gate."""
-    return [*weights_of(writer), *JUDGE, *GATE]
-
-
-def every_shard(file):
-    return expand(file, shard=range(REWRITING.shards), allow_missing=True)
-
-
-def source_manifest(wildcards):
-    return (rules.publish_novels if wildcards.name in roles.joined else rules.collect_corpus).output.manifest
-
-
 rule train_judge:
     """Train a small language model on period prose, to rank rewrites."""
     input:

@@ -6,13 +6,6 @@ EXAMPLES = {
 }
 
 
-def weights_of(writer):
-    """The record of the base, and the adapter of that name if there is one."""
-    if writer == "main" and study.adapter.published:
-        return [*pinned(roles.base), f"{ADAPTER}/published.json"]
-    return [*pinned(roles.base), *([f"{ADAPTER}/adapters/{writer}"] if writer in EXAMPLES else [])]
-
-
 rule train_adapter:
     """Train one adapter. `dpo` goes on from the main one, and the others start from the base."""
     input:

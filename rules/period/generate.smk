@@ -2,15 +2,6 @@ NOVELS = f"{RESULTS}/novels"
 NOVELIST = by_wildcards(lambda wildcards: needs(plan.assignments[wildcards.name].model))
 
 
-def novel_shards(name):
-    return [f"{NOVELS}/{name}/shards/{shard}.json" for shard in range(plan.assignments[name].workflow.shards)]
-
-
-def asked_assignments(wildcards=None):
-    """The workflows whose novels this run needs."""
-    return [assignment for name, assignment in plan.assignments.items() if is_asked(novel_shards(name))]
-
-
 rule forecast_novels:
     """Work out which novels the store lacks, and what they may cost."""
     input:

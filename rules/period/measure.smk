@@ -4,12 +4,6 @@ MERGED = {"scale": plan.calibration_corpora, "corpora": study.corpora, "period":
 STORED = {merge: [corpus for corpus in corpora if corpus.counts] for merge, corpora in MERGED.items()}
 
 
-def counted_shards(wildcards):
-    sources = [f"corpora/{corpus.name}" for corpus in MERGED[wildcards.merge] if not corpus.counts]
-    sources += [f"novels/{name}" for name in plan.assignments if wildcards.merge == "period"]
-    return [f"{RESULTS}/{source}/counts/{shard}.parquet" for source in sources for shard in range(study.count_shards)]
-
-
 wildcard_constraints:
     kind="corpora|novels",
     merge=one_of(MERGED),
