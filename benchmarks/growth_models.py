@@ -31,6 +31,7 @@ from periodlab.studies.adapter.rewriting.rewriter import Rewriter
 from periodlab.studies.adapter.training.train_adapter import train
 from periodlab.studies.adapter.training.train_judge import train_judge
 from periodlab.studies.simulation.embed.embed_texts import EmbeddingStore
+from tests.fixtures.jobs import tables_of
 from tests.fixtures.novel_writing import plan_novels, through_client
 from tests.fixtures.synthetic import CALIBRATION, make_counts
 
@@ -103,7 +104,7 @@ def evaluation(folder: Path, times: int) -> Work:
     def work() -> None:
         measure_passages(excerpts, [], [outputs], lexicon, vocabulary, "", small, folder, DEVICE, passages)
         count_grammar(passages, Features(), folder, counts)
-        compare_systems(passages, counts, scale, 16, 2000, 0, folder)
+        compare_systems(passages, counts, scale, 16, 2000, 0, tables_of("compare_systems", folder))
 
     return work
 

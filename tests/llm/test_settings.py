@@ -68,7 +68,7 @@ def test_mistakes_in_a_model_name_their_fix(settings, message):
     ],
 )
 def test_a_setting_that_would_be_ignored_is_refused(settings, sampling):
-    with pytest.raises(ValueError, match=next(iter(sampling))):
+    with pytest.raises(UserError, match=next(iter(sampling))):
         settings.check(Sampling(**sampling))
     settings.check(Sampling(repetition_penalty=1))
 

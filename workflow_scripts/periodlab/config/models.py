@@ -2,12 +2,13 @@
 
 import ipaddress
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
 from periodlab.config.base import Name, Settings
+from periodlab.core.errors import UserError
 
 Device = Literal["cpu", "cuda"]
 Dialect = Literal["openai", "deepseek", "vllm", "llama.cpp", "ollama"]
@@ -50,10 +51,8 @@ class BaseModelSettings(Settings):
     output_price: float | None = Field(None, ge=0)
     """The price of a million generated tokens, hidden reasoning included."""
 
-    @property
-    def remote(self) -> bool:
-        """Whether the model runs outside the job, which then needs neither a GPU nor torch."""
-        return False
+    # Whether the model runs outside the job, which then needs neither a GPU nor torch.
+    remote: ClassVar[bool] = False
 
     @property
     def paid(self) -> bool:
@@ -68,14 +67,14 @@ class BaseModelSettings(Settings):
     @property
     def reasons_by_default(self) -> bool:
         """Whether its name shows that it thinks, though the config does not ask it to."""
-        return False
+        return bool(self.spare_tokens(1) and _REASONING_NAME.search(self.model))
 
     def spare_tokens(self, thinking_tokens: int) -> int:
         """The allowance to hold ready, if the config leaves it to the provider whether the model thinks."""
         return 0
 
-    def check(self, sampling: Sampling) -> None:
-        """Raise ValueError if this model would ignore or reject one of the settings."""
+    def check(self, sampling: Sampling, place: str = "") -> None:
+        """Raise UserError if this model would ignore or reject one of the settings at that `place` in the config."""
 
 
 class WeightsModel(BaseModelSettings):
@@ -128,6 +127,7 @@ class VllmModel(WeightsModel):
 class ApiModel(BaseModelSettings):
     """A model behind an HTTP API."""
 
+    remote: ClassVar[bool] = True
     base_url: str | None = None
     """The API's address, such as `http://localhost:8080/v1`. OpenAI and DeepSeek need none."""
     api_key_env: str | None = None
@@ -197,10 +197,6 @@ class ApiModel(BaseModelSettings):
             return self.host == "localhost"
 
     @property
-    def remote(self) -> bool:
-        return True
-
-    @property
     def paid(self) -> bool:
         return not self.loopback if self.billed is None else self.billed
 
@@ -208,31 +204,27 @@ class ApiModel(BaseModelSettings):
     def reasons(self) -> bool:
         return self.effort not in (None, "none")
 
-    @property
-    def reasons_by_default(self) -> bool:
-        return bool(self.spare_tokens(1) and _REASONING_NAME.search(self.model))
-
     def spare_tokens(self, thinking_tokens: int) -> int:
         return thinking_tokens if self.speaks == "openai" and self.effort is None else 0
 
-    def check(self, sampling: Sampling) -> None:
-        given = sampling.model_dump(exclude_none=True)
+    def check(self, sampling: Sampling, place: str = "") -> None:
+        given, subject = sampling.model_dump(exclude_none=True), f"{place}{place and ': '}model {self.name}"
         if given.get("repetition_penalty") == 1:
             del given["repetition_penalty"]
         if lacking := [name for name in _LACKING.get(self.speaks, []) if name in given]:
-            raise ValueError(
-                f"model {self.name} is reached through {self.speaks}, which does not honour {' or '.join(lacking)}; "
+            raise UserError(
+                f"{subject} is reached through {self.speaks}, which does not honour {' or '.join(lacking)}; "
                 "remove that from `sampling`, or use another back end"
             )
         if not self.hosted:
             return
         if self.reasons and (fixed := [name for name, value in given.items() if value != 1]):
-            raise ValueError(
-                f"model {self.name} does not honour {' or '.join(fixed)} while it reasons; "
+            raise UserError(
+                f"{subject} does not honour {' or '.join(fixed)} while it reasons; "
                 "remove that from `sampling`, or turn reasoning off"
             )
         if given.get("temperature", 0) > 2:
-            raise ValueError(f"model {self.name} takes a temperature of at most 2")
+            raise UserError(f"{subject} takes a temperature of at most 2")
 
 
 class ServerModel(ApiModel):

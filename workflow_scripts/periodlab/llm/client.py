@@ -87,7 +87,7 @@ class Client:
             for index, answer in ready:
                 try:
                     key, request = self._advance(talks[index], answer, [])
-                    self._check(request)
+                    self.model.check(request.sampling)
                     wait(key, request, [index])
                 except StopIteration as end:
                     results[index] = end.value
@@ -194,12 +194,6 @@ class Client:
         else:
             self._store.refresh()
         return self._store
-
-    def _check(self, request: Request) -> None:
-        try:
-            self.model.check(request.sampling)
-        except ValueError as error:
-            raise UserError(str(error)) from error
 
     def _start_backend(self, store: Store) -> Backend:
         log.info("%s: starting the back end", self.label)

@@ -16,10 +16,7 @@ from periodlab.studies.adapter.pairs.moderniser import Moderniser
 def check_adapter(plan: Plan) -> None:
     roles = Roles(plan)
     modernising = roles.adapter.modernising
-    try:
-        roles.moderniser.check(modernising.sampling)
-    except ValueError as error:
-        raise UserError(f"adapter.modernising: {error}") from error
+    roles.moderniser.check(modernising.sampling, "adapter.modernising")
     Moderniser(modernising, roles.moderniser)
     for name in roles.systems:
         roles.instruction(name)

@@ -115,10 +115,7 @@ def _check_arm(writing: Writing, arm: Arm, model: Model, life: str) -> None:
 
 
 def _check_request(model: Model, request: Request, place: str) -> None:
-    try:
-        model.check(request.sampling)
-    except ValueError as error:
-        raise UserError(f"simulation, {place}: {error}") from error
+    model.check(request.sampling, f"simulation, {place}")
     if size(*(message.content for message in request.messages)) > room(model.context_tokens, request.max_tokens):
         raise UserError(
             f"simulation, {place}: the prompt and a reply of {request.max_tokens:,} tokens do not fit model "

@@ -47,10 +47,7 @@ def _check_wordings(assignment: Assignment) -> None:
                     "so they would give the same novels; change or remove one"
                 )
             seen[wording.style, wording.sampling] = name
-            try:
-                assignment.model.check(wording.sampling)
-            except ValueError as error:
-                raise UserError(f"workflow {workflow.name}, condition {condition.name}: {error}") from error
+            assignment.model.check(wording.sampling, f"workflow {workflow.name}, condition {condition.name}")
             repeats = workflow.replicates > 1 or (workflow.strategy == "paired" and _reuses_a_wording(assignment))
             if repeats and (wording.sampling.temperature == 0 or wording.sampling.top_k == 1):
                 raise UserError(
