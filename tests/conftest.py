@@ -16,5 +16,5 @@ def t4(monkeypatch):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--history-steps", type=int, default=6, help="the length of the random history of a study")
+    parser.addoption("--history-steps", type=int, default=8, help="the length of the random history of a study")
     parser.addoption("--history-seed", type=int, default=1)

@@ -172,7 +172,7 @@ class History:
 
     def random_step(self, rng):
         """Take one step, and describe it."""
-        kind = rng.choices(["edit", "failure", "run", "mischief"], [50, 25, 20, 5])[0]
+        kind = rng.choices(["edit", "failure", "run", "mischief"], [58, 22, 17, 3])[0]
         if kind == "edit":
             change = rng.choice(["prompt", "premise", "book", "config"]), rng.choice(["now", "older", "same time"])
             self.edit(*change)
@@ -182,7 +182,7 @@ class History:
             return "delete .snakemake"
         failures = ["401", "killed job", "killed job", "ctrl-c", "killed run", "edited under it"]
         options = {"failure": rng.choice(failures), "at": rng.choice(JOBS)} if kind == "failure" else {}
-        targets, plain = rng.choice([(), (), (EFFECTS,)]), rng.random() < 0.5
+        targets, plain = rng.choice([(), (EFFECTS,), (EFFECTS,)]), rng.random() < 0.5
         status = self.run(*targets, plain=plain, **options)
         return f"{'snakemake' if plain else 'periodlab'} {' '.join(targets)} {options or ''} -> {status}"
 
