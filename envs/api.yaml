@@ -7,9 +7,9 @@ dependencies:
   - pydantic=2.14.1
   - jinja2=3.1.6
   - pyyaml=6.0.3
-  - charset-normalizer=3.5.2
   - openpyxl=3.1.5
   - pip:
+      - chardet==7.8.0
       - huggingface-hub==2.9.0
       - openai==3.77.0
       # Without torch. It says which architectures can be loaded, before their weights are downloaded.

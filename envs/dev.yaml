@@ -18,7 +18,6 @@ dependencies:
   - matplotlib-base=3.11.2
   - pydantic=2.14.1
   - jinja2=3.1.6
-  - charset-normalizer=3.5.2
   - lxml=6.1.3
   - markdown-it-py=4.2.0
   - openpyxl=3.1.5
@@ -29,6 +28,7 @@ dependencies:
   - pip:
       - accelerate==1.16.0
       - bitsandbytes==0.51.0
+      - chardet==7.8.0
       - gguf==0.19.0
       - huggingface-hub==2.9.0
       - hypothesis==6.179.0
@@ -44,6 +44,7 @@ dependencies:
       - polars==1.44.2
       - py-rattler==0.30.0
       - pybiber==0.3.1
+      - pypdfium2==5.16.1
       - pytest==9.2.0
       - pytest-xdist==3.9.0
       - python-docx==1.2.0
@@ -52,6 +53,7 @@ dependencies:
       - sentence-transformers==6.3.0
       - snakefmt==2.1.0
       - snakemake==9.27.2
+      - striprtf==0.0.35
       - transformers==5.27.1
       - trl==1.21.0
       - types-PyYAML==6.0.12.20261230

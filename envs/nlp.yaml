@@ -12,7 +12,6 @@ dependencies:
   - pandas=3.0.6
   - pyarrow=25.0.0
   - pydantic=2.14.1
-  - charset-normalizer=3.5.2
   - openpyxl=3.1.5
   - jinja2=3.1.6
   - lxml=6.1.3
@@ -20,5 +19,8 @@ dependencies:
   - requests=2.34.2
   - threadpoolctl=3.7.0
   - pip:
+      - chardet==7.8.0
       - indexed-bzip2==2.1.0
       - py-rattler==0.30.0
+      - pypdfium2==5.16.1
+      - striprtf==0.0.35

@@ -10,13 +10,15 @@ dependencies:
   - cxx-compiler=2.0.0
   - pydantic=2.14.1
   - jinja2=3.1.6
-  - charset-normalizer=3.5.2
   - openpyxl=3.1.5
   - lxml=6.1.3
   - markdown-it-py=4.2.0
   - pip:
       - accelerate==1.16.0
+      - chardet==7.8.0
       - openai==3.77.0
       - peft==0.22.0
+      - pypdfium2==5.16.1
+      - striprtf==0.0.35
       - vllm==0.36.0
       - vllm-bnb-plugin==0.0.3
