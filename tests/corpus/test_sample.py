@@ -63,7 +63,9 @@ def test_encoding_layout_and_house_style_give_the_identical_sample(tmp_path, lay
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_every_format_gives_the_identical_sample(tmp_path, suffix):
-    assert sample_file(write_book(tmp_path / f"book{suffix}", NOVEL), SMALL) == sample(TEXT)
+    sampled, plain = sample_file(write_book(tmp_path / f"book{suffix}", NOVEL), SMALL), sample(TEXT)
+    assert bool(sampled.removed.pop("page marks", 0)) == (suffix == ".pdf")
+    assert sampled == plain
 
 
 @settings(max_examples=40)

@@ -1,14 +1,19 @@
 """One real novel, saved in many ways, through counting to its position on the shipped scale."""
 
+import random
 import re
 import textwrap
+from collections import Counter
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from periodlab.config.features import Sample
 from periodlab.core.files import digest
-from periodlab.corpus.sample import sample_file
+from periodlab.corpus.readers import read_document
+from periodlab.corpus.sample import Prose, sample_file
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import read_counts
 from periodlab.grammar.features import count_blocks
@@ -16,6 +21,7 @@ from periodlab.grammar.method import METHOD_VERSION
 from periodlab.layout import RESOURCES
 from tests.fixtures.books import FORMATS, write_book
 from tests.fixtures.real_novels import book
+from tests.fixtures.scans import DAMAGE, damaged
 from tests.fixtures.synthetic import CALIBRATION
 
 
@@ -79,3 +85,18 @@ def test_what_is_sampled_changes_only_with_the_methods_version(folder):
     blocks = sample_file(folder / "clean.txt", Sample()).blocks
     sampled = digest([(passage.text, passage.speech) for block in blocks for passage in block.passages])
     assert (METHOD_VERSION, sampled[:16]) == (1, "6c17e7c4c6877cd2")
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.sets(st.sampled_from(DAMAGE), min_size=1), st.integers(0, 23), st.integers(0, 2**32))
+def test_pages_hyphens_and_chat_anywhere_keep_the_words_and_the_position(
+    folder, chapters, counts_of, scale, kinds, chapter, seed
+):
+    paragraphs = chapters[chapter][1]
+    (folder / "whole.txt").write_text("\n\n".join(paragraphs))
+    (folder / "scan.txt").write_text(damaged(paragraphs, kinds, random.Random(seed)))
+    whole, scan = (Counter(Prose(read_document(folder / name)).text.split()) for name in ("whole.txt", "scan.txt"))
+    assert (whole & scan).total() >= 0.995 * whole.total()
+    assert scan.total() <= 1.005 * whole.total()
+    positions = [scale.position(counts_of(folder / name)) for name in ("whole.txt", "scan.txt")]
+    assert positions[1] == pytest.approx(positions[0], abs=0.02)

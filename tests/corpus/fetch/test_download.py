@@ -156,7 +156,7 @@ def test_a_damaged_file_is_fetched_again_and_held_to_its_first_checksum(run, ser
         ("/a.txt", reply(BOOK * 9), "larger than"),
         ("/a.txt", reply(BOOK * 9, Content_Length=None), "larger than"),
         ("/a.txt", reply(b"<!DOCTYPE html><p>Sign in", Content_Type="text/html"), "a web page in place of a .txt"),
-        ("/a.pdf", reply(Content_Type="application/pdf"), "unknown file type (application/pdf)"),
+        ("/a.png", reply(Content_Type="image/png"), "unknown file type (image/png)"),
     ],
 )
 def test_what_is_no_book_is_excluded_and_not_kept(run, server, tmp_path, monkeypatch, path, answer, reason):
@@ -175,7 +175,7 @@ def test_credentials_reach_the_server_and_nothing_else(run, server, tmp_path, ca
     run(*urls[1:])
     assert server.authorization == "Basic " + base64.b64encode(b"me:SECRET").decode()
     written = [file for file in tmp_path.rglob("*") if file.is_file() and file.name != "catalogue.csv"]
-    assert len(written) == 4
+    assert len(written) == 5
     seen = [str(failure.value), caplog.text, *capsys.readouterr(), *(f"{file}{file.read_text()}" for file in written)]
     assert "SECRET" not in "".join(seen)
 

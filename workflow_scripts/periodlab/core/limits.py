@@ -3,12 +3,13 @@
 from periodlab.core.errors import Excluded
 
 MEGABYTE = 1_000_000
-# A file of text or markup, or all of the markup in an EPUB or docx.
+# A file of text or markup, or all of the markup in an EPUB, docx or ODT.
 MAX_BYTES = 50 * MEGABYTE
-# An EPUB or docx with its pictures, packed or unpacked.
+# An EPUB, docx, ODT or PDF with its pictures, packed or unpacked.
 MAX_ARCHIVE_BYTES = 500 * MEGABYTE
 MAX_CHARACTERS = 20_000_000
 MAX_LINES = 1_000_000
+MAX_PAGES = 20_000
 MAX_TAGS = 2_000_000
 
 

@@ -1,5 +1,6 @@
 """From a file to blocks of whole, normalised sentences, spread through the text."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from periodlab.corpus.text.english import is_english
 from periodlab.corpus.text.normalise import normalise_paragraphs
 from periodlab.corpus.text.phrases import index_words, lowest
 from periodlab.corpus.text.quotes import speech_spans
+from periodlab.corpus.text.removal import account, warning
 from periodlab.corpus.text.selection import cut_and_key, draw_order, even_cuts
 from periodlab.corpus.text.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
 
@@ -50,6 +52,8 @@ class SampledText:
     whole: bool
     # Hashes by which copies of one text are recognised, whatever their format.
     sketch: tuple[int, ...]
+    # How many words cleaning took out, by kind.
+    removed: dict[str, int]
 
 
 def sample_file(path: Path, settings: Sample) -> SampledText:
@@ -58,17 +62,28 @@ def sample_file(path: Path, settings: Sample) -> SampledText:
 
 
 def sample_document(document: Document, settings: Sample) -> SampledText:
-    prose = Prose(document)
+    prose, removed = Prose(document), document.removed.words()
     if not is_english(prose.text):
         raise Excluded("not English: too few of its words are common English words")
-    if not prose.words:
-        raise Excluded("empty: it has no prose" + (", only headings" if document.paragraphs else ""))
     if prose.words < settings.min_words:
-        raise Excluded(f"too short: {prose.words:,} words, and min_words is {settings.min_words:,}")
-    whole = prose.words <= settings.words
-    runs = _all_runs(prose, settings.block_words) if whole else sorted(_drawn_runs(prose, settings))
-    blocks = tuple(block for first, end in runs for block in prose.blocks(first, end))
-    return SampledText(blocks, prose.words, whole, lowest(prose.hashes, SKETCH_SIZE))
+        lost = warning(account(removed, prose.words))
+        if not prose.words:
+            cause = "empty: it has no prose" + (", only headings" if document.paragraphs else "")
+        else:
+            cause = f"too short: {prose.words:,} words, and min_words is {settings.min_words:,}"
+        raise Excluded(f"{cause}; {lost}" if lost else cause)
+    blocks = tuple(block for first, end in _measured_runs(prose, settings) for block in prose.blocks(first, end))
+    return SampledText(blocks, prose.words, prose.words <= settings.words, lowest(prose.hashes, SKETCH_SIZE), removed)
+
+
+def measured_prose(document: Document, settings: Sample) -> str:
+    """The words that `sample_document` hands on: a paragraph on each line, and a blank line where the sample skips."""
+    prose = Prose(document)
+    pieces, done = [], None
+    for first, end in _measured_runs(prose, settings) if prose.words else ():
+        pieces += ["" if done in (None, first) else "\n\n", prose.text[prose.starts[first] : prose.starts[end]]]
+        done = end
+    return re.sub(r" *\n\n+", "\n\n", "".join(pieces)).strip()
 
 
 class Prose:
@@ -117,6 +132,11 @@ class Prose:
         first = bisect_right(self.speech, start, key=lambda span: span[1])
         spans = self.speech[first : bisect_left(self.speech, (end,))]
         return Passage(self.text[start:end], tuple((max(a, start) - start, min(b, end) - start) for a, b in spans))
+
+
+def _measured_runs(prose: Prose, settings: Sample) -> list[tuple[int, int]]:
+    whole = prose.words <= settings.words
+    return _all_runs(prose, settings.block_words) if whole else sorted(_drawn_runs(prose, settings))
 
 
 def _all_runs(prose: Prose, size: int) -> list[tuple[int, int]]:

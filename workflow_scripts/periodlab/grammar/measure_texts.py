@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # Part of the key of every stored count. Give it any new value when a change to reading, cleaning, sampling or parsing
 # would count the same file differently; otherwise the store goes on answering with the old counts.
-COUNTING_RECIPE = "2e2749cc3c006f2b34f7f52969d0c5494ed90fa364ed8482de6a8f0de056243b"
+COUNTING_RECIPE = "removal is accounted for"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Counted:
     sampled_words: int = 0
     whole: bool = False
     sketch: Sequence[int] = ()
+    # How many words cleaning took out, by kind.
+    removed: dict[str, int] = field(default_factory=dict)
     chapters: Sequence[int] = ()
     offsets: Sequence[float] = ()
     # By block, voice (narration, speech) and column (alphabetic tokens, then the features).
@@ -97,6 +99,7 @@ def _count(features: Features, entry: Path, text: Text) -> Counted:
         sampled_words=sum(block.words for block in sample.blocks),
         whole=sample.whole,
         sketch=sample.sketch,
+        removed=sample.removed,
         chapters=[block.chapter for block in sample.blocks],
         offsets=[block.offset for block in sample.blocks],
         counts=count_blocks(sample.blocks, read_lists(features), _annotator()),

@@ -12,7 +12,8 @@ from periodlab.layout import locate
 
 SPACY_MODEL = "en_core_web_sm"
 SPACY_MODEL_VERSION = "3.8.0"
-# Raise this when a change to normalising, sampling or counting changes counts, and rebuild the reference.
+# Raise this when the same prose would be normalised, sampled or counted differently, and rebuild the reference.
+# Reading a file better does not raise it: the counts then differ because the prose does.
 METHOD_VERSION = 1
 
 Lower = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]

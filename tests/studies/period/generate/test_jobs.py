@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from periodlab.core.files import file_digest
 from periodlab.corpus.manifest import read_manifest
-from periodlab.corpus.readers import markdown as markdown_reader
 from periodlab.corpus.readers import read_document
+from periodlab.corpus.readers.markdown import markdown_text
+from periodlab.corpus.text.removal import Removed
 from periodlab.layout import PACKAGE
 from periodlab.studies.period.generate.novel import Passage, load_novels, save_novels
 from periodlab.studies.period.generate.publish import markdown, publish
@@ -98,7 +99,7 @@ def test_the_markdown_reader_returns_the_text_as_it_is(tmp_path_factory, paragra
     novel.passages = [Passage(1, "complete", paragraphs)]
     path = tmp_path_factory.getbasetemp() / "novel.md"
     path.write_text(markdown(novel))
-    assert [line for line in markdown_reader.read(path).split("\n") if line][1:] == paragraphs
+    assert [line for line in markdown_text(path.read_text(), Removed()).split("\n") if line][1:] == paragraphs
 
 
 def test_a_real_model_writes_a_pair_and_a_rerun_does_not_load_it(tmp_path):

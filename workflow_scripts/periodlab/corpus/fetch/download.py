@@ -35,6 +35,10 @@ _SUFFIX_OF_TYPE = {
     "application/tei+xml": ".xml",
     "application/epub+zip": ".epub",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+    "application/vnd.oasis.opendocument.text": ".odt",
+    "application/rtf": ".rtf",
+    "text/rtf": ".rtf",
+    "application/pdf": ".pdf",
 }
 
 

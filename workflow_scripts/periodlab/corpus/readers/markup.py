@@ -1,4 +1,4 @@
-"""What HTML, TEI, EPUB and docx share: safe unpacking and parsing, and turning a tree into plain text."""
+"""What the formats that are markup share: safe unpacking and parsing, and turning a tree into plain text."""
 
 import re
 import zipfile
@@ -11,6 +11,7 @@ from lxml import etree
 
 from periodlab.core.limits import MAX_ARCHIVE_BYTES, MAX_BYTES, MAX_TAGS, check_size
 from periodlab.corpus.text.document import HEADING
+from periodlab.corpus.text.removal import Kind, Removed
 
 Element = etree._Element
 # Stands for a line break until the source's own line breaks, which mean nothing, have become spaces.
@@ -46,6 +47,18 @@ def drop(elements: Iterable[Element]) -> None:
         element.clear(keep_tail=True)  # type: ignore[call-arg]
 
 
+def set_aside(elements: Iterable[Element], kind: Kind, removed: Removed) -> None:
+    """Drop elements that a reader of the book would see, and account for their words."""
+    chosen = dict.fromkeys(elements)
+    for element in [element for element in chosen if not any(map(chosen.__contains__, element.iterancestors()))]:
+        removed.add(kind, " ".join(map(str, element.itertext())))
+        drop([element])
+
+
+def text_of(element: Element) -> str:
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
 def flatten(root: Element, paragraphs: Collection[str], headings: Collection[str], lines: Collection[str]) -> str:
     """The text under `root`, given the tags that make paragraphs, headings and lines."""
     for heading in root.iter(*headings):
@@ -58,8 +71,7 @@ def flatten(root: Element, paragraphs: Collection[str], headings: Collection[str
         element.tail = 2 * BREAK + (element.tail or "")
     for element in root.iter(*lines):
         element.tail = BREAK + (element.tail or "")
-    text = etree.tostring(root, method="text", encoding="unicode", with_tail=False)
-    lines = text.replace("\n", " ").replace("\t", " ").split(BREAK)
+    lines = text_of(root).replace("\n", " ").replace("\t", " ").split(BREAK)
     return re.sub("\n\n\n+", "\n\n", "\n".join(map(str.strip, lines)))
 
 
@@ -75,7 +87,7 @@ def unpack(archive: zipfile.ZipFile, names: Sequence[str]) -> Iterator[bytes]:
     members = [archive.getinfo(name) for name in names]
     check_size(sum(member.file_size for member in members), MAX_BYTES, "bytes of unpacked text")
     for member in members:
-        # EPUB and docx allow only these methods, and only these stop at the size that a member declares.
+        # The formats allow only these methods, and only these stop at the size that a member declares.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("its compression is not deflate")
         with archive.open(member) as stream:

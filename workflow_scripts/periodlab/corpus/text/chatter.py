@@ -31,6 +31,7 @@ _MARK = (
     r"|(?:total |final |approx\w*\.? )?word ?count\b[^.!?]{0,60}|(?:about |approx\w*\.? |~)?\d[\d,]* words)"
 )
 _MARKER = pattern(rf"\W*(?:{_MARK}(?: in [\w ]{{1,30}})?|(?:the )?end|finis?|continued)\W*$")
+_BARE_MARKER = pattern(rf"\W*{_MARK}\W*$")
 _LAST_MARKER = pattern(rf"(?<=[.!?…\"”’])\s+(?:[*_(\[]*{_MARK}|[*_(\[]*(?-i:The End|THE END))[*_)\].…!]*$")
 _LAST_LINE = pattern(r"^[*_]*(?:final|opening) line[*_]*:[*_]*")
 _ASSENT = r"(?:sure|certainly|of course|absolutely|okay|ok|alright|understood|great)(?: thing)?[,.!]+"
@@ -45,12 +46,17 @@ _LEAD_IN = pattern(
 )
 # Without one of these, "Here is the story as I heard it." is a narrator's.
 _UNMISTAKABLE = pattern(rf"^{_ASSENT}|\b(?:chapter|novel|continu\w+|draft|revised|your|words|happy to)\b|:\s*$")
-_OFFER = pattern(
-    r"\W*(?:(?:please )?let me know (?:if|what|how|whether|when) (?:you|this|there|I)"
+_ASSENTS = pattern(_ASSENT)
+_NAMES_THE_TASK = pattern(r"\b(?:chapter|continu\w+|draft|revised|your|words|happy to)\b")
+_QUESTION = (
+    r"(?:(?:please )?let me know (?:if|what|how|whether|when) (?:you|this|there|I)"
     r"|would you like me to|(?:do you )?want me to|feel free to|I hope (?:you (?:enjoy|like)|this|that)"
     r"|if you(?:'d| would)? (?:like|want),? (?:me to|I can)"
-    r"|(?:shall|should) I (?:continue|proceed|go on|move on)|(?:please )?note(?: that|:)"
-    r"|I(?:'ve| have) (?:kept|written|tried|aimed|used|maintained))"
+    r"|(?:shall|should) I (?:continue|proceed|go on|move on))"
+)
+_ASKS_THE_USER = pattern(rf"[*_(\[]*{_QUESTION}")
+_OFFER = pattern(
+    rf"\W*(?:{_QUESTION}|(?:please )?note(?: that|:)|I(?:'ve| have) (?:kept|written|tried|aimed|used|maintained))"
 )
 _ABOUT_THE_WORK = pattern(
     r"\b(?:chapters?|(?:the|this|your) novel|continuation|draft|rewrite|revis(?:e|ions?)|word count|\d+[ -]words?"
@@ -103,3 +109,28 @@ def without_sign_off(line: str) -> str:
                 line = line[: sentence.start()].rstrip()
                 break
     return _LAST_MARKER.sub("", _LAST_LINE.sub("", line)).strip()
+
+
+def bare_lead_in(line: str, first: bool) -> tuple[str, bool]:
+    """The lead-in that opens a line, if no narrator would write it there, and whether it says yes to a request."""
+    lead_in = _LEAD_IN.match(line)
+    if not lead_in:
+        return "", False
+    assents = bool(_ASSENTS.match(lead_in[0]))
+    if _ASSENTS.fullmatch(lead_in[0]):
+        return (lead_in[0], True) if first and "!" in lead_in[0] else ("", False)
+    if not (assents or (_UNMISTAKABLE.search(lead_in[0]) and (first or _NAMES_THE_TASK.search(lead_in[0])))):
+        return "", False
+    rest = line[lead_in.end() :]
+    goes_on = len(rest.split()) < MAX_CHATTER_WORDS // 2 and (rest.endswith(":") or is_offer(rest))
+    return line if goes_on else lead_in[0], assents
+
+
+def is_offer(bare: str) -> bool:
+    """Whether a paragraph asks the user what to do next with the story."""
+    return bool(_ASKS_THE_USER.match(bare) and _ABOUT_THE_WORK.search(bare)) and not re.search('["“”]$', bare)
+
+
+def is_marker(bare: str) -> bool:
+    """Whether a paragraph is only a word count, or says that a chapter ends or is to be continued."""
+    return bool(_BARE_MARKER.match(bare))

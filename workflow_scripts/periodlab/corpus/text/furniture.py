@@ -4,31 +4,44 @@ No pattern here depends on where lines break.
 """
 
 import re
+from itertools import groupby, pairwise
 
 from periodlab.corpus.text.document import HEADING
+from periodlab.corpus.text.removal import Removed
 
 _GUTENBERG = r"(?i:OF\s+(?:TH(?:E|IS)\s+)?(?:COPYRIGHTED\s+)?PROJECT\s+GUTENBERG)"
 LICENCE_MARKER = re.compile(
     rf"[*ES](?:(?P<start>(?<=S)TART\s+{_GUTENBERG}(?:[^*]{{0,400}}\*+|[^\n]*))"
-    rf"|(?P<end>(?<=E)(?:ND|nd)\s+{_GUTENBERG})"
+    rf"|(?P<end>(?<=E)(?:ND|nd)\s+{_GUTENBERG}[^\n]{{0,300}}(?:\n[^\n]{{1,100}}(?=\n\n|\s*\Z))?)"
     r"|(?P<small_print>(?<=\*)END\W{0,3}THE\s+SMALL\s+PRINT(?:(?s:.{0,200}?)END\*|[^\n]*)))"
 )
+CREATIVE_COMMONS = re.compile(
+    r"Creative\s+Commons\s+Corporation\s.{0,30}is\s+not\s+a\s+law\s+firm(?:(?!law\s+firm).){0,30000}?"
+    r"may\s+be\s+contacted\s+at\s+\S*creativecommons\.org\S*",
+    re.DOTALL,
+)
+_LICENCE_WORD = re.compile(r"gutenberg|\be-?(?:text|book)|small print|public domain|donat(?:e|ion)", re.IGNORECASE)
+# No licence goes on for so many words without naming itself.
+LONGEST_STRETCH_OF_LICENCE = 800
 _INSIDE_BRACKETS = r"(?:[^\[\]]{1,20000}+|\[[^\[\]]{0,2000}+\]){0,50}+"
 _APPARATUS = (
-    r"(?i:illustration|footnote|sidenote|frontispiece|picture|image|decoration|blank\s+page|greek:"
+    r"(?i:(?:illustration|footnote|sidenote|frontispiece|decoration|blank\s+page)s?\b|(?:picture|image)(?=\s*[:\d\]])|greek:"
     r"|(?:transcriber|editor|redactor|proofreader)\W?s?\W?\s+note|editorial\s+note)"
 )
-_NOTE_NUMBER = r"(?:\d{1,4}|[A-Z]|[*†]+|(?:Pg|[Pp]age|p\.)\s*[\divxlc]{1,8})"
-INSERTIONS = [
-    # A note's own text: a paragraph that opens with its number.
-    re.compile(r"\[(?<=\n\n\[)\d{1,4}\]\s(?:[^\n]++|\n(?!\n))*+"),
-    re.compile(rf"\[(?:[\s_*]{{0,3}}{_APPARATUS}{_INSIDE_BRACKETS}|{_NOTE_NUMBER})\]"),
-    re.compile(rf"\{{{_NOTE_NUMBER}\}}"),
-]
+_PAGE = r"(?i:pg|page|p)\.?\s*[\divxlc]{1,8}"
+# Square brackets and braces have a pattern each, since one that starts with a literal is far quicker to search for.
+NOTES = (
+    re.compile(rf"\[(?:[\s_*]{{0,3}}{_APPARATUS}{_INSIDE_BRACKETS}|[A-Z]|[*†]+)\]"),
+    re.compile(r"\{(?:[A-Z]|[*†]+)\}"),
+)
+# A bare number may be a note's or a page's.
+NUMBERS = (re.compile(rf"\[ ?(?:\d{{1,4}}|{_PAGE}) ?\]"), re.compile(rf"\{{(?:\d{{1,4}}|{_PAGE})\}}"))
+NUMBER = re.compile(r"\[(\d{1,4})\]")
 CREDIT = re.compile(
     r"project\s+gutenberg|gutenberg\.(?:org|net)|distributed\s+proofread|pgdp\.net|archive\.org"
     r"|^\W*(?:this\s+)?(?:e-?(?:text|book)|file|html\s+version)\s+(?:was\s+)?(?:prepared|produced|created|by)\b"
     r"|^\W*(?:produced|prepared|scanned|transcribed|typed|digiti[sz]ed|proofread|proofed)\s+(?:and\s+\w+\s+)?by\s+(?-i:[A-Z]|an\s)"
+    r"(?![^.]{0,300}\b(?:was|were|had)\b)"
     r"|^\W*transcribed\s+from\s+the\b|\be-?text\s*#\s*\d",
     re.IGNORECASE,
 )
@@ -43,39 +56,71 @@ NOTE_TOPIC = re.compile(
 )
 
 
-def between_licences(text: str) -> str:
+def between_licences(text: str, removed: Removed) -> str:
     """The book or books in a Project Gutenberg file. Any other text is returned whole."""
     if not any(word in text for word in ("utenberg", "UTENBERG", "SMALL PRINT")):
         return text
+    markers = list(LICENCE_MARKER.finditer(text))
+    if not markers:
+        return text
     books: list[str] = []
-    # None while in a licence. Until a marker says otherwise, the book is taken to start at once.
-    start: int | None = 0
-    marker = None
-    for marker in LICENCE_MARKER.finditer(text):
-        if marker.lastgroup == "end":
-            if start is not None:
-                books.append(text[start : marker.start()].rstrip("* \n"))
-            start = None
+    for before, after in pairwise([None, *markers, None]):
+        stretch = text[before.end() if before else 0 : after.start() if after else None].rstrip("* \n")
+        opened, closed = before and before.lastgroup, after and after.lastgroup
         # Some years' files have the small print after the book.
-        elif marker.lastgroup == "start" or not start:
-            if start:
-                books.append(text[start : marker.start()].rstrip("* \n"))
-            start = marker.end()
-    if start is not None and not (books and marker and marker.lastgroup == "small_print"):
-        books.append(text[start:])
+        is_book = opened == "start" or (opened == "small_print" and not books) or (not opened and closed == "end")
+        books += [stretch] if is_book else _prose_among(stretch, removed)
+        if after:
+            removed.add("licence", after[0])
     return "\n\n".join(books)
 
 
-def without_insertions(paragraphs: list[str]) -> list[str]:
+def _prose_among(licence: str, removed: Removed) -> list[str]:
+    """What cannot be part of a licence, although the markers say so: one may stand too early, or be missing."""
+    if not _LICENCE_WORD.search(licence):
+        return [licence] if licence.strip() else []
+    prose = []
+    paragraphs = licence.split("\n\n" if licence.count("\n\n") > 3 else "\n")
+    for legal, run in groupby(paragraphs, lambda paragraph: bool(_LICENCE_WORD.search(paragraph))):
+        text = "\n\n".join(run)
+        if legal or len(text.split()) <= LONGEST_STRETCH_OF_LICENCE:
+            removed.add("licence", text)
+        else:
+            prose.append(text)
+    return prose
+
+
+def without_insertions(paragraphs: list[str], removed: Removed) -> list[str]:
     """Drop bracketed illustrations, notes, note numbers and page numbers."""
+    if not any("[" in paragraph or "{" in paragraph for paragraph in paragraphs):
+        return paragraphs
+    notes = _numbered_notes(paragraphs)
     # A bracket may hold several paragraphs.
-    text = "\n\n".join(paragraphs)
-    for pattern in INSERTIONS:
-        text = pattern.sub("", text)
+    text = "\n\n".join(removed.add("notes", text) if index in notes else text for index, text in enumerate(paragraphs))
+    annotated = notes or "[Footnote" in text
+    for pattern in (*NOTES, *NUMBERS):
+        text = removed.cut("notes" if annotated or pattern in NOTES else "page marks", pattern, text)
     return [paragraph for chunk in text.split("\n\n") if (paragraph := chunk.strip())]
 
 
-def without_credits(paragraphs: list[str], had_licence: bool) -> list[str]:
+def _numbered_notes(paragraphs: list[str]) -> set[int]:
+    """The paragraphs that open with a number which the text above has cited. Page numbers look alike, but are not."""
+    notes = set()
+    waiting: set[str] = set()
+    citations = 0
+    for index, paragraph in enumerate(paragraphs):
+        for number in NUMBER.finditer(paragraph) if "[" in paragraph else ():
+            if number.start() and not (index in notes and paragraph[number.start() - 1] == "\n"):
+                waiting.add(number[1])
+                citations += 1
+            elif number[1] in waiting:
+                waiting.remove(number[1])
+                notes.add(index)
+    # Where pages are numbered afresh in each volume, a few seem to be cited.
+    return notes if 2 * len(waiting) <= citations and 3 * len(notes) >= citations else set()
+
+
+def without_credits(paragraphs: list[str], had_licence: bool, removed: Removed) -> list[str]:
     """Drop producers' credits and transcribers' notes."""
     edge = EDGE_WITH_LICENCE if had_licence else EDGE_WITHOUT
     closing_pages = max(0.9 * len(paragraphs), len(paragraphs) - 250)
@@ -85,10 +130,15 @@ def without_credits(paragraphs: list[str], had_licence: bool) -> list[str]:
         label = NOTE_LABEL.match(paragraph) if "ranscriber" in paragraph or "RANSCRIBER" in paragraph else None
         if label and index > closing_pages and len(paragraph[label.end() :].split()) <= 1:
             # A closing section of notes, which quotes the book too freely to be told by its words.
+            removed.add("notes", "\n\n".join(paragraphs[index:]))
             break
         # An opening note may run straight into the story, so it lasts only while it speaks of editing.
         in_note = bool(label or (in_note and len(paragraph) < 3_000 and NOTE_TOPIC.search(paragraph)))
         at_edge = not edge <= index < len(paragraphs) - edge
-        if not in_note and not (at_edge and len(paragraph) < 1_500 and CREDIT.search(paragraph)):
+        if in_note:
+            removed.add("notes", paragraph)
+        elif at_edge and len(paragraph) < 1_500 and CREDIT.search(paragraph):
+            removed.add("credits", paragraph)
+        else:
             kept.append(paragraph)
     return kept

@@ -16,7 +16,7 @@ RARE_CHARACTERS = {
     **dict.fromkeys("„‟«»″", '"'),
     **dict.fromkeys("―‒⸺⸻─", "--"),
     **dict.fromkeys("‐‑−", "-"),
-    **dict.fromkeys("¹²³⁰⁴⁵⁶⁷⁸⁹†‡\ufffd", ""),
+    **dict.fromkeys("¹²³⁰⁴⁵⁶⁷⁸⁹†‡∣\ufffd", ""),
     "\x85": " ",
 }
 RARE = re.compile(r"[^\n -_a-~]")

@@ -18,6 +18,7 @@ from periodlab.corpus.text.document import Document
 from periodlab.corpus.text.furniture import between_licences, without_credits
 from periodlab.corpus.text.headings import outline
 from periodlab.corpus.text.paragraphs import split_paragraphs
+from periodlab.corpus.text.removal import Removed
 from periodlab.llm.replies.cleaning import as_markdown
 from periodlab.studies.adapter.rewriting import spans
 from periodlab.studies.adapter.rewriting.candidates import Passage, count_words
@@ -158,9 +159,12 @@ def _plain_paragraphs(text: str) -> Iterator[Span]:
 
 def _located(text: str) -> Iterator[tuple[Span, bool]]:
     """Where each paragraph of the book proper lies, and whether it is a heading."""
-    book = between_licences(text)
+    removed = Removed()
+    book = between_licences(text, removed)
     done = max(0, text.find(book[:1000]))
-    for paragraph in outline(without_credits(split_paragraphs(book), len(book) < len(text))).paragraphs:
+    for paragraph in outline(
+        without_credits(split_paragraphs(book), len(book) < len(text), removed), removed
+    ).paragraphs:
         if text.startswith(paragraph.text, start := text.find(paragraph.text[:20].partition("\n")[0], done)):
             done = start + len(paragraph.text)
             yield (start, done), paragraph.heading

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from periodlab.config.adapter import Kind
 from periodlab.corpus.text.headings import outline
+from periodlab.corpus.text.removal import Removed
 from periodlab.llm.replies.endings import is_finished
 
 # Prose is seldom wrapped narrower than the first, or verse written wider than the second.
@@ -25,7 +26,7 @@ _OPENS_SENTENCE = re.compile(r"[\"“'‘(*_]*[^\Wa-z]")
 
 def is_heading(text: str) -> bool:
     """A title, a byline, or a line without words."""
-    return not text.strip() or bool(_BYLINE.fullmatch(text.rstrip())) or not outline([text.strip()]).body
+    return not text.strip() or bool(_BYLINE.fullmatch(text.rstrip())) or not outline([text.strip()], Removed()).body
 
 
 def body_start(paragraph: str) -> int:
