@@ -88,6 +88,16 @@ def test_the_starter_never_stands_in_for_a_config_that_was_meant(tmp_path, monke
         default_config()
 
 
+def test_unknown_authors_are_asked_for_before_any_job():
+    Path("books").mkdir()
+    for number in range(5):
+        Path(f"books/{number}.txt").write_text("It rained.")
+    config = CONFIG.replace("[contemporary]", "[mine]").replace("models:", "  - {name: mine, folder: books}\nmodels:")
+    with pytest.raises(UserError, match="the authors of 5 of the 5 modern texts are unknown"):
+        plan_of(config)
+    assert len(plan_of(config.replace("folder: books", "folder: books, authors: all_different")).texts["mine"]) == 5
+
+
 def test_a_key_pasted_into_the_config_is_not_repeated():
     server = "backend: server, dialect: openai, "
     for setting in ("api_key: sk-hidden", "api_key_env: sk-hidden"):

@@ -86,8 +86,7 @@ def test_no_content_gives_a_traceback(read, content):
     try:
         assert all(text.file.is_file() for text in read(b"file,year\n" + content))
     except UserError as error:
-        assert "list.csv" in str(error)
-        assert "\n" not in str(error)
+        assert all("list.csv" in line for line in str(error).split("\n")[-20:] if "need mending" not in line)
 
 
 @pytest.mark.parametrize(
@@ -123,8 +122,8 @@ def test_a_cell_that_is_not_one_year_is_refused(read, cell):
         ("a.txt,period\n", "row 1: the header has no `file` column"),
         ("Books\nfile,auther\na.txt,A", "row 2: unknown column 'auther'; did you mean `author`"),
         ("file,yaer\na.txt,1847", "did you mean `year`"),
-        ("File name,Author\na.txt,A", "did you mean `file`"),
-        ("file,Author name\na.txt,A", "did you mean `author`"),
+        ("file,Group id\na.txt,A", "did you mean `group`"),
+        ("story\nIt rained.", "give it as a `table`"),
         ("file,group,Group\na.txt,x,y", "two columns are named `group`"),
         ("file,author,group\n\na.txt,Eliot, George,period", "row 3: it has more cells than the header"),
         ('file,title\na.txt,"Open\nb.txt,Shut', "row 2: a quotation mark is unmatched"),
@@ -198,3 +197,59 @@ def test_ids_keep_as_little_as_tells_files_apart():
     paths = ["x/a.txt", "b.md", "b.epub", "c.txt", "c.jpg", "/home/me/d.txt", "/home/me/1/e.txt", "/home/me/2/e.txt"]
     ids = ids_from_paths([Path(path).parts for path in paths])
     assert ids == ["x/a", "b.md", "b.epub", "c", "c.jpg", "d", "1/e", "2/e"]
+
+
+@pytest.mark.parametrize(
+    "header", ["File name,Author name,Date", "path,creator,Publication year", "file,Writer,pub_date"]
+)
+def test_usual_column_names_are_understood(read, folder, header):
+    assert read(f"{header}\na.txt,Author A,1851") == [Text("a", folder / "a.txt", "mine", "Author A", year=1851)]
+
+
+def test_our_own_column_name_wins(read):
+    assert read("file,date,year,first-edition\na.txt,last spring,1851,1850")[0].year == 1851
+
+
+def test_any_column_can_be_the_group(read):
+    content = "file,group,time-slot,genre\na.txt,x,T1,gothic\nb.txt,x,T2,gothic"
+    assert [text.group for text in read(content, group_by="Time slot")] == ["T1", "T2"]
+    assert [(text.group, text.genre) for text in read(content, group_by="genre")] == [("gothic", "gothic")] * 2
+    with pytest.raises(UserError, match=r"no column 'timeslt' \(did you mean 'time-slot'"):
+        read(content, group_by="timeslt")
+
+
+def test_one_error_lists_every_fault(read):
+    with pytest.raises(UserError) as raised:
+        read("file,auther,year\na.txt,A,1840s\nlost.txt,B,1850\n,C,1860\nb.txt,Eliot, George,1871\na.txt,E,soon")
+    count, *faults = str(raised.value).split("\n")
+    assert count == "7 things need mending:"
+    assert [fault.split(", row ")[1][0] for fault in faults] == list("1234566")
+
+
+def test_a_name_without_a_suffix_is_sought_in_subfolders(tmp_path):
+    (tmp_path / "list.csv").write_text("filename\nENG1_Tarn")
+    for level in ("level1", "level2"):
+        (tmp_path / level).mkdir()
+    (tmp_path / "level1/ENG1_Tarn.xml").touch()
+    assert read_listing(tmp_path / "list.csv")[0].file == tmp_path / "level1/ENG1_Tarn.xml"
+    (tmp_path / "level2/ENG1_Tarn.xml").touch()
+    with pytest.raises(UserError, match=r"may be level1/ENG1_Tarn\.xml or level2/"):
+        read_listing(tmp_path / "list.csv")
+
+
+@pytest.mark.parametrize(("large", "small"), [("1850s", "1860s"), ("group A", "group B"), ("female", "male")])
+def test_groups_that_are_meant_to_differ_are_no_slip(read, large, small):
+    assert read(f"file,group\na.txt,{large}\nb.txt,{large}\nc.txt,{small}")[2].group == small
+
+
+def test_both_spellings_stand_if_both_are_asked_for(read):
+    assert len(read("file,group\na.txt,novels\nb.txt,novels\nc.txt,novel", groups=["novel", "novels"])) == 3
+
+
+def test_a_row_that_may_have_been_meant_to_stay_is_listed_as_left_out(read):
+    texts = read("file,group\na.txt,victorian\nb.txt,vicktorien\nc.txt,\nbooks/night.md,modern", groups=["victorian"])
+    assert {text.id: text.excluded for text in texts} == {
+        "a": "",
+        "b": "its group 'vicktorien', in row 3, is not in `groups`",
+        "c": "it has no group in row 4 of list.csv",
+    }

@@ -24,24 +24,27 @@ def fill(folder, *names):
 
 def test_a_folder_lists_every_file_but_hidden_and_lock_files(tmp_path):
     ignored = [".DS_Store", ".git/a.txt", "~$b.docx", ".~lock.b.docx#", "Thumbs.db", "__MACOSX/a.txt"]
-    books = fill(tmp_path / "books", "a.TXT", "a.pdf", "deep/er/b.docx", *ignored)
+    books = fill(tmp_path / "books", "a.TXT", "a.jpg", "a.pdf", "deep/er/b.docx", *ignored)
     (books / "linked").symlink_to(fill(tmp_path / "elsewhere", "c.md"))
     (books / "deep/circle").symlink_to(books)
     (books / "broken.txt").symlink_to(tmp_path / "absent")
     corpus = Corpus(name="mine", folder=books)
     assert [(text.id, text.group, text.excluded) for text in list_texts(corpus)] == [
         ("a", "mine", ""),
-        ("a.pdf", "mine", "unknown file type (.pdf)"),
+        ("a.jpg", "mine", "unknown file type (.jpg)"),
+        ("a.pdf", "mine", ""),
         ("broken", "mine", "a broken link, or not an ordinary file"),
         ("deep/er/b", "mine", ""),
         ("linked/c", "mine", ""),
     ]
-    assert input_files(corpus) == [books / name for name in ("a.TXT", "a.pdf", "deep/er/b.docx", "linked/c.md")]
+    assert input_files(corpus) == [
+        books / name for name in ("a.TXT", "a.jpg", "a.pdf", "deep/er/b.docx", "linked/c.md")
+    ]
 
 
 def test_a_folder_without_books_is_refused(tmp_path):
     with pytest.raises(UserError, match="holds no books"):
-        list_texts(Corpus(name="mine", folder=fill(tmp_path, "a.pdf")))
+        list_texts(Corpus(name="mine", folder=fill(tmp_path, "a.jpg")))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
@@ -101,4 +104,14 @@ def test_a_corpus_has_one_source_of_the_right_kind(sources, message):
 def test_listing_needs_none_of_the_libraries_that_snakemake_lacks():
     code = "import sys, periodlab.corpus.fetch.collect, periodlab.corpus.listing.authors; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=PACKAGE.parent, text=True).split()
-    assert not {"numpy", "pandas", "lxml", "openpyxl", "pooch", "requests", "rattler"}.intersection(loaded)
+    assert not {
+        "numpy",
+        "pandas",
+        "lxml",
+        "openpyxl",
+        "pyarrow",
+        "pypdfium2",
+        "pooch",
+        "requests",
+        "rattler",
+    }.intersection(loaded)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +32,22 @@ class Text:
     sha256: str = ""
     # Why an earlier stage gave up on this text. It stays in the manifest, so that it is listed and its pair goes too.
     excluded: str = ""
+    # What else is known of it, such as the other columns of a table of stories.
+    labels: dict[str, str] = field(default_factory=dict, hash=False)
 
 
-COLUMNS = tuple(field.name for field in fields(Text))
+COLUMNS = tuple(column.name for column in fields(Text) if column.name != "labels")
+# Opens the name of each label's column, in manifests and in counts.
+LABEL = "label:"
 
 
 def write_manifest(path: Path, texts: Iterable[Text]) -> None:
-    write_rows(path, COLUMNS, (vars(text) | {"file": _file_cell(text.file, path)} for text in texts))
+    rows = [vars(text) | {"file": _file_cell(text.file, path)} | label_cells(text) for text in texts]
+    write_rows(path, [*COLUMNS, *dict.fromkeys(name for row in rows for name in row if name.startswith(LABEL))], rows)
+
+
+def label_cells(text: Text) -> dict[str, str]:
+    return {LABEL + name: value for name, value in text.labels.items()}
 
 
 def read_manifest(path: Path) -> list[Text]:
@@ -58,7 +67,8 @@ def _file_cell(file: Path, manifest: Path) -> str:
 def _text(fields: dict[str, Any], manifest: Path) -> Text:
     fields["file"] = Path(os.path.normpath(manifest.parent / fields["file"])) if fields["file"] else NO_FILE
     fields["year"] = int(fields["year"]) if fields["year"] else None
-    return Text(**fields)
+    labels = {name.removeprefix(LABEL): fields.pop(name) for name in list(fields) if name.startswith(LABEL)}
+    return Text(**fields, labels={name: value for name, value in labels.items() if value})
 
 
 def generated_texts(manifests: Iterable[Path]) -> dict[tuple[str, str], Text]:

@@ -11,7 +11,7 @@ from periodlab.config.calibration import Calibration
 from periodlab.config.load import load_study
 from periodlab.config.study import Study
 from periodlab.core.errors import UserError, require_known
-from periodlab.corpus.listing.authors import author_keys
+from periodlab.corpus.listing.authors import author_keys, require_known_authors
 from periodlab.corpus.manifest import Text
 from periodlab.grammar.method import describe_method, require_same_method
 from periodlab.layout import locate
@@ -72,10 +72,12 @@ def _check_names(plan: Plan) -> None:
 
 
 def _check_authors(calibration: Calibration, texts: Sequence[Text]) -> None:
-    """Counts spellings and texts without an author, so it never refuses a scale that could be fitted."""
+    """Authors must be known, and enough. Each spelling counts, so too few are never found wrongly."""
     for name, side in (("period", calibration.period), ("modern", calibration.modern)):
         members = (text for text in texts if text.group in side.groups)
-        dated = (text for text in members if not side.years or side.years[0] <= (text.year or 0) <= side.years[1])
+        dated = [text for text in members if not side.years or side.years[0] <= (text.year or 0) <= side.years[1]]
+        usable = [text for text in dated if not text.excluded]
+        require_known_authors(name, [text.id for text in usable], [text.author for text in usable])
         authors = {author_keys([text.author])[0] or text for text in dated}
         if len(authors) < calibration.min_authors:
             raise UserError(

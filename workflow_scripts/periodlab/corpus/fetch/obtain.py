@@ -10,17 +10,20 @@ from periodlab.core.files import digest, file_digest, write_text
 from periodlab.core.limits import MAX_ARCHIVE_BYTES, check_size
 from periodlab.corpus.listing.catalogue import read_catalogue
 from periodlab.corpus.listing.package import read_package
+from periodlab.corpus.listing.sources import stories_of
+from periodlab.corpus.listing.stories import saved
 from periodlab.corpus.manifest import NO_FILE, Text
 
 
 def fetch_texts(corpus: Corpus, texts: list[Text], store: Path) -> list[Text]:
     """`texts` are some or all of the corpus's. No other is downloaded."""
-    ids, downloads = {text.id for text in texts}, store / "downloads"
+    downloads = store / "downloads"
     if corpus.catalogue:
         from periodlab.corpus.fetch.download import download_texts
 
-        entries = read_catalogue(corpus.source, corpus.default_group, corpus.groups)
-        wanted = [entry for entry in entries if entry[0].id in ids]
+        entries = read_catalogue(corpus.source, corpus.default_group, corpus.groups, corpus.group_by)
+        links = {text.id: link for text, link in entries}
+        wanted = [(text, links[text.id]) for text in texts]
         texts = download_texts(wanted, downloads)
         if any(text.excluded != listed.excluded for text, (listed, _) in zip(texts, wanted, strict=True)):
             write_text(_round_file(corpus, store), uuid.uuid4().hex)
@@ -28,7 +31,11 @@ def fetch_texts(corpus: Corpus, texts: list[Text], store: Path) -> list[Text]:
         from periodlab.corpus.fetch.unpack import copy_texts
 
         package, listed = read_package(corpus.source, corpus.default_group, corpus.groups)
-        texts = copy_texts(package, [text for text in listed if text.id in ids], downloads)
+        files = {text.id: text.file for text in listed}
+        texts = copy_texts(package, [replace(text, file=files[text.id]) for text in texts], downloads)
+    elif corpus.table:
+        stories = {text.id: story for text, story in stories_of(corpus)}
+        texts = [saved(text, stories[text.id], store / "stories") for text in texts]
     return [hashed(text) for text in texts]
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from periodlab.corpus.formats import SUFFIXES
 from periodlab.corpus.listing.rows import describe
-from periodlab.corpus.listing.spreadsheets import Row, read_rows
+from periodlab.corpus.listing.spreadsheets import Faults, Row, read_rows
 from periodlab.corpus.manifest import COLUMNS, Text
 
 # By the number of hexadecimal digits.
@@ -34,10 +34,20 @@ class Link:
         return self.host + urlsplit(self.url).path.partition(";")[0]
 
 
-def read_catalogue(path: Path, group: str = "", groups: Sequence[str] = ()) -> list[tuple[Text, Link]]:
-    rows = read_rows(path, dict.fromkeys([*COLUMNS, "url", *_CHECKSUM_COLUMNS]), "url")
-    links = {row.number: _link(row) for row in rows}
-    listed = describe(path, rows, "url", _parts, group, groups)
+def read_catalogue(
+    path: Path, group: str = "", groups: Sequence[str] = (), group_by: str = ""
+) -> list[tuple[Text, Link]]:
+    faults, links = Faults(), {}
+    rows = read_rows(path, dict.fromkeys([*COLUMNS, "url", *_CHECKSUM_COLUMNS]), "url", faults)
+    for row in rows:
+        with faults.noted():
+            links[row.number] = _link(row)
+    if not links:
+        faults.check()
+    listed = describe(
+        path, [row for row in rows if row.number in links], "url", _parts, group, groups, group_by, faults
+    )
+    faults.check()
     return [(replace(text, sha256=""), links[row.number]) for row, text in listed]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from periodlab.core.errors import UserError
-from periodlab.corpus.formats import SUFFIXES
+from periodlab.corpus.formats import IS_A_TABLE, SUFFIXES, TABLES
 from periodlab.corpus.listing.paths import ids_from_paths
 from periodlab.corpus.manifest import NO_FILE, Text
 
@@ -25,7 +25,8 @@ def list_folder(folder: Path, group: str = "") -> list[Text]:
         raise UserError(f"{folder} has two files named {clashes[0]!r}, with accents stored in two ways; rename one")
     texts = [_text(name, file, group) for name, file in zip(ids, files, strict=True)]
     if all(text.excluded for text in texts):
-        raise UserError(f"{folder} holds no books; put in files that end in {', '.join(sorted(SUFFIXES))}")
+        advice = f"put in files that end in {', '.join(sorted(SUFFIXES))}, or name a table of stories by itself"
+        raise UserError(f"{folder} holds no books; {advice}")
     return sorted(texts, key=lambda text: text.id)
 
 
@@ -49,6 +50,8 @@ def _text(name: str, file: Path, group: str) -> Text:
         return Text(name, NO_FILE, group, excluded="its name is not valid UTF-8; rename it")
     if not file.is_file():
         return Text(name, NO_FILE, group, excluded="a broken link, or not an ordinary file")
+    if file.suffix.lower() in TABLES:
+        return Text(name, file, group, excluded=IS_A_TABLE)
     if file.suffix.lower() not in SUFFIXES:
         return Text(name, file, group, excluded=f"unknown file type ({file.suffix or 'no suffix'})")
     return Text(name, file, group)

@@ -1,11 +1,14 @@
 """From a path as somebody typed it to the file, and to an id."""
 
+import os
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from periodlab.corpus.formats import SUFFIXES
+from periodlab.corpus.listing.spreadsheets import suggestion
 
 
 class Finder:
@@ -14,6 +17,7 @@ class Finder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._hints = 0
 
     def find(self, typed: str) -> Path:
         """The file, or else the path as far as it leads."""
@@ -30,8 +34,32 @@ class Finder:
         # After a symbolic link, `..` does not lead where it seems to.
         return found.parent.resolve() / found.name if ".." in found.parts else found
 
-    def neighbours(self, path: Path) -> list[str]:
-        return [name for names in self._listing(path.parent).values() for name in names]
+    def with_a_suffix(self, typed: str) -> list[Path]:
+        """The books that a name without a suffix may mean: those at that place, or else those in any subfolder."""
+        path = self.find(typed)
+        if path.suffix.lower() in SUFFIXES:
+            return []
+        listing = self._listing(path.parent)
+        beside = [
+            path.parent / name for suffix in sorted(SUFFIXES) for name in listing.get(_fold(path.name + suffix), [])
+        ]
+        return beside or (self._books.get(_fold(path.name), []) if path.parent == self.root else [])
+
+    def hint(self, path: Path) -> str:
+        """The file that a missing one may be a slip for. Each search reads a whole folder, so only the first few do."""
+        self._hints += 1
+        neighbours = (name for names in self._listing(path.parent).values() for name in names)
+        return suggestion(path.name, neighbours) if self._hints <= 30 else ""
+
+    @cached_property
+    def _books(self) -> dict[str, list[Path]]:
+        books: dict[str, list[Path]] = {}
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            for file in (Path(folder, name) for name in sorted(names)):
+                if file.suffix.lower() in SUFFIXES:
+                    books.setdefault(_fold(file.stem), []).append(file)
+        return books
 
     def _listing(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._listings:
@@ -60,8 +88,16 @@ def ids_from_paths(paths: Sequence[Sequence[str]]) -> list[str]:
         clashes = [index for index, name in enumerate(ids) if uses[name] > 1 and choices[index]]
         if not clashes:
             return ids
-        for index in clashes:
+        # A PDF of a book, put beside it, does not change the book's id either.
+        copies = {ids[index] for index in clashes if _is_copy(paths[index])}
+        originals = {ids[index] for index in clashes if not _is_copy(paths[index])}
+        shared = copies & originals
+        for index in [index for index in clashes if _is_copy(paths[index]) or ids[index] not in shared]:
             ids[index] = choices[index].pop(0)
+
+
+def _is_copy(path: Sequence[str]) -> bool:
+    return bool(path) and path[-1].lower().endswith((".pdf", ".odt", ".rtf"))
 
 
 def _ids(path: Sequence[str]) -> list[str]:

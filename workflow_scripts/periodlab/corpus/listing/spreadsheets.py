@@ -2,11 +2,11 @@
 
 import csv
 import difflib
-import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -22,11 +22,24 @@ _HEADER_WITHIN = 50
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _FORMULA_ERRORS = {UNCALCULATED, "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#SPILL!"}
 # What R, pandas, databases and failed look-ups write in an empty cell.
-_MISSING = {"NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"}
+MISSING = {"NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"}
 _MAY_SPELL_MISSING = ("id", "file", "title", "group")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # Ignoring an `Author name` column would change the results, where ignoring a `Gutenberg id` would not.
 _DECISIVE = ("author", "group", "file", "url")
+# What bibliographies and published corpora call our columns, the likeliest first. Our own name always wins.
+_OTHER_NAMES = {
+    "file": ("filename", "filepath", "path", "fname", "files"),
+    "url": ("link", "address"),
+    "author": ("authorname", "authors", "creator", "writer", "authorid"),
+    "title": ("booktitle", "worktitle"),
+    "group": ("groupname",),
+    "year": (
+        *("referenceyear", "publicationyear", "yearofpublication", "pubyear", "yearpublished", "firstpublished"),
+        *("firstedition", "publicationdate", "pubdate", "published", "date"),
+    ),
+}
+_MOST_FAULTS_SHOWN = 30
 
 
 @dataclass(frozen=True)
@@ -36,37 +49,100 @@ class Row:
     number: int
     # The known columns that are filled in.
     cells: dict[str, str]
+    # Every cell that is filled in, under its heading as the table spells it.
+    labels: dict[str, str] = field(default_factory=dict)
 
     def error(self, cause: str) -> UserError:
         return UserError(f"{self.table}, row {self.number}: {cause}")
 
 
-def read_rows(path: Path, columns: Collection[str], required: str) -> list[Row]:
-    """The rows under the header, which is the row that has `required` and the most of `columns`."""
+@dataclass
+class Faults:
+    """Gathers what is wrong with a table, so that one round of editing mends it all."""
+
+    messages: list[str] = field(default_factory=list)
+
+    def add(self, error: UserError) -> None:
+        self.messages.append(str(error))
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        """A UserError raised inside is added, and the work goes on after the block."""
+        try:
+            yield
+        except UserError as error:
+            self.add(error)
+
+    def check(self) -> None:
+        if len(self.messages) == 1:
+            raise UserError(self.messages[0])
+        if self.messages:
+            ordered = sorted(self.messages, key=lambda text: int((re.findall(r", row (\d+):", text) or ["0"])[0]))
+            more = [f"and {len(ordered) - _MOST_FAULTS_SHOWN} more"] * (len(ordered) > _MOST_FAULTS_SHOWN)
+            raise UserError("\n  ".join([f"{len(ordered)} things need mending:", *ordered[:_MOST_FAULTS_SHOWN], *more]))
+
+
+def read_rows(path: Path, columns: Collection[str], required: str, faults: Faults | None = None) -> list[Row]:
+    """The rows under the header, which is the row that has `required` and the most of `columns`.
+
+    With `faults`, whatever does not stop the reading is left there for the caller to raise.
+    """
+
+    def likeness(cells: dict[int, str]) -> tuple[bool, int]:
+        known = known_columns(cells.values(), columns).values()
+        return required in known, len(known)
+
+    def fit(rows: Iterable[dict[int, str]]) -> tuple[bool, int]:
+        return max(map(likeness, islice(rows, _HEADER_WITHIN)), default=(False, 0))
+
     try:
-        sheet = _read_sheet(path, columns, required)
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is over {MAX_BYTES // 10**6} MB; if it holds the texts, give it as a `table`")
+        sheet = read_sheet(path, fit, f"a `{required}` column")
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}); check its path and permissions") from error
     if not sheet:
         raise UserError(f"{path} is empty; it needs a header with a `{required}` column, then a row for each text")
-    start = max(islice(sheet, _HEADER_WITHIN), key=lambda number: _fit(sheet[number], columns, required))
+    found = faults or Faults()
+    start = max(islice(sheet, _HEADER_WITHIN), key=lambda number: likeness(sheet[number]))
     header = sheet[start]
-    names = _column_names(Row(path, start, {}), header, columns, required)
+    names = _column_names(Row(path, start, {}), header, columns, required, found)
     rows = []
     for number, cells in sheet.items():
         if number <= start or cells == header:
             continue
-        row = Row(path, number, {name: unescape(cells[index]) for index, name in names.items() if index in cells})
+        labels = {name: unescape(cells[index]) for index, name in header.items() if index in cells}
+        row = Row(
+            path, number, {name: unescape(cells[index]) for index, name in names.items() if index in cells}, labels
+        )
         for name, cell in list(row.cells.items()):
             if cell in _FORMULA_ERRORS:
-                raise row.error(f"its `{name}` is a formula without a value ({cell}); mend it and save the table again")
-            if cell in _MISSING and name not in _MAY_SPELL_MISSING:
+                found.add(row.error(f"its `{name}` is a formula without a value ({cell}); mend it and save again"))
+            if cell in MISSING and name not in _MAY_SPELL_MISSING:
                 del row.cells[name]
         # In a workbook this is a note in the margin. In a CSV, every cell after the stray separator has moved.
         if max(cells) > max(header) and not _is_workbook(path):
-            raise row.error("it has more cells than the header; quote any cell that holds the separator")
-        rows.append(row)
+            found.add(row.error("it has more cells than the header; quote any cell that holds the separator"))
+        elif _FORMULA_ERRORS.isdisjoint(row.cells.values()):
+            rows.append(row)
+    if faults is None or not rows:
+        found.check()
     return rows
+
+
+def known_columns(headings: Iterable[str], columns: Collection[str]) -> dict[str, str]:
+    """Which of `columns` each heading means, for those that mean one."""
+    spelt = {_heading(cell): cell for cell in headings if len(cell) < 100}
+    meant = {column: [name for name in (column, *_OTHER_NAMES.get(column, ())) if name in spelt] for column in columns}
+    return {spelt[names[0]]: column for column, names in meant.items() if names}
+
+
+def column_named(path: Path, typed: str, rows: list[Row]) -> str:
+    """The heading that the user means by `typed`, as the table spells it."""
+    headings = dict.fromkeys(name for row in rows for name in row.labels)
+    if found := [typed] * (typed in headings) or list(known_columns(headings, [_heading(typed)])):
+        return found[0]
+    raise UserError(f"{path} has no column {typed!r}{suggestion(typed, headings)}; it has {', '.join(headings)}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -80,19 +156,15 @@ def _is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
-def _read_sheet(path: Path, columns: Collection[str], required: str) -> Sheet:
-    def fit(rows: Iterable[dict[int, str]]) -> tuple[bool, int]:
-        return max((_fit(cells, columns, required) for cells in islice(rows, _HEADER_WITHIN)), default=(False, 0))
-
+def read_sheet(path: Path, fit: Callable[[Iterable[dict[int, str]]], tuple[bool, int]], sought: str) -> Sheet:
+    """`fit` says whether rows have what is `sought`, and how well. It chooses the sheet, or the separator."""
     if path.suffix.lower() in _OTHER_WORKBOOKS:
         raise UserError(f"{path} is in a format that periodlab does not read; save it as xlsx or CSV")
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is over {MAX_BYTES // 10**6} MB; a table lists the texts and does not hold them")
     if _is_workbook(path):
         sheets = {name: dict(_tidy(sheet.items())) for name, sheet in read_sheets(path).items()}
         lists = [name for name, sheet in sheets.items() if fit(sheet.values())[0]]
         if len(lists) > 1:
-            raise UserError(f"{path} has a `{required}` column in the sheets {', '.join(lists)}; hide all but one")
+            raise UserError(f"{path} has {sought} in the sheets {', '.join(lists)}; hide all but one")
         return max(sheets.values(), key=lambda sheet: (fit(sheet.values()), len(sheet)), default={})
     try:
         text = decode(path.read_bytes())
@@ -102,14 +174,16 @@ def _read_sheet(path: Path, columns: Collection[str], required: str) -> Sheet:
         ) from error
     declared = re.match(r'"?sep=(.)"?[^\w\n]*\n', text, re.IGNORECASE)
     separator = max(
-        declared[1] if declared else _SEPARATORS,
-        key=lambda candidate: fit(cells for _, cells in _tidy(_split(path, text, candidate, strict=False))),
+        declared[1] if declared else "\t" * (path.suffix.lower() == ".tsv") + _SEPARATORS,
+        key=lambda candidate: fit(cells for _, cells in _tidy(_split(path, text[:1_000_000], candidate, strict=False))),
     )
-    return dict(_tidy(_split(path, text, separator, strict=True)))
+    rows = _tidy(_split(path, text, separator, strict=True))
+    return dict(islice(rows, bool(declared), None))
 
 
 def _split(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple[int, dict[int, str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
@@ -134,22 +208,29 @@ def _heading(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
 
 
-def _fit(cells: dict[int, str], columns: Collection[str], required: str) -> tuple[bool, int]:
-    """How much a row looks like the header."""
-    known = {_heading(cell) for cell in cells.values()}.intersection(columns)
-    return required in known, len(known)
-
-
-def _column_names(row: Row, header: dict[int, str], columns: Collection[str], required: str) -> dict[int, str]:
-    names = {index: _heading(cell) for index, cell in header.items() if _heading(cell) in columns}
-    absent = [column for column in columns if column not in names.values()]
+def _column_names(
+    row: Row, header: dict[int, str], columns: Collection[str], required: str, faults: Faults
+) -> dict[int, str]:
+    known = known_columns(header.values(), columns)
+    names = {index: known[cell] for index, cell in header.items() if cell in known}
+    absent = [column for column in columns if column not in known.values()]
+    headings = [_heading(cell) for cell in header.values()]
+    for cell in known:
+        if headings.count(_heading(cell)) > 1:
+            faults.add(row.error(f"two columns are named `{_heading(cell)}`; remove or rename one"))
     for index, cell in header.items():
-        if list(names.values()).count(names.get(index, "")) > 1:
-            raise row.error(f"two columns are named `{names[index]}`; remove or rename one")
         if index not in names and (meant := _near_miss(cell, absent)):
-            raise row.error(f"unknown column {cell!r}; did you mean `{meant}`? Rename it, to that or to something else")
+            faults.add(
+                row.error(f"unknown column {cell!r}; did you mean `{meant}`? Rename it, to that or to something else")
+            )
+            # Read as if it were, so that its cells are checked in the same round.
+            names[index] = meant
+            absent.remove(meant)
     if required in absent:
-        raise row.error(f"the header has no `{required}` column; add one, and a header if the table has none")
+        advice = "add one, and a header if the table has none"
+        advice += "; if the table holds the stories themselves, give it as a `table`" * (required == "file")
+        faults.add(row.error(f"the header has no `{required}` column; {advice}"))
+        faults.check()
     return names
 
 

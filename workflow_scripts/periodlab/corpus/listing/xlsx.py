@@ -25,7 +25,7 @@ def read_sheets(path: Path) -> dict[str, Sheet]:
         with zipfile.ZipFile(path) as archive:
             size = sum(part.file_size for part in archive.infolist() if not part.filename.startswith("xl/media/"))
         if size > MAX_UNPACKED_BYTES:
-            raise UserError(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB; keep only the list of texts")
+            raise UserError(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB; split it, or save it as CSV")
         # openpyxl gives formulas and merged cells in one mode, and saved values in another. It warns of lost styles.
         with warnings.catch_warnings(action="ignore"), closing(load_workbook(path, True, data_only=True)) as saved:
             visible = [sheet for sheet in load_workbook(path).worksheets if sheet.sheet_state == "visible"]

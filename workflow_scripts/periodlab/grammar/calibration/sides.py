@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from periodlab.config.calibration import Calibration, Side
 from periodlab.core.errors import UserError
+from periodlab.corpus.listing.authors import require_known_authors
 from periodlab.grammar.counts import Counts
 from periodlab.stats.arrays import Flags, Floats, Indices
 from periodlab.stats.scale import MIN_NARRATION
@@ -96,6 +97,7 @@ def choose_sides(counts: Counts, calibration: Calibration) -> Sides:
         if side.years:
             members = members & texts["year"].between(*side.years).to_numpy()
         chosen.append(texts[members].assign(period=name == "period"))
+        notes += require_known_authors(name, chosen[-1]["id"].tolist(), chosen[-1]["author"].tolist())
         _require_authors(chosen[-1], name, side, calibration, notes)
     if calibration.match_on_year:
         # Authors are matched rather than texts, because authors carry the weight.
