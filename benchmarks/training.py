@@ -39,7 +39,7 @@ def real_pairs(max_words: int, count: int, workdir: Path) -> list[Pair]:
     novels = Corpus(name="novels", package=Path("resources/starter/novels.toml"))
     make_partition([novels], Books(), [], Side(groups=["none"]), workdir / "store", partition)
     settings = Targets(prose=count, verse=0, judge=1, evaluation=1, max_words=max_words)
-    draw_targets(partition, settings, targets, workdir / "books.csv")
+    draw_targets(partition, settings, targets, workdir / "books.csv", workdir / "removed.csv")
     texts = [target.text for target in read_records(targets, Target) if target.set == "adapter"]
     shuffler = random.Random(0)
     sources = [" ".join(shuffler.sample(words, len(words))) for words in map(str.split, texts)]

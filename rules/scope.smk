@@ -20,7 +20,7 @@ def asked_files(wildcards):
 
 def counts_of_own_books(wildcards):
     """They stand in for books that nobody else could fetch."""
-    own = "period" in asked_studies() and any(corpus.folder or corpus.manifest for corpus in study.corpora)
+    own = "period" in asked_studies() and any(item.folder or item.manifest or item.table for item in study.corpora)
     return rules.export_counts.output if own else []
 
 

@@ -42,6 +42,7 @@ ADAPTER_MODELS = [
 ADAPTER_FILES = [
     *rules.partition_books.output,
     rules.draw_targets.output.books,
+    rules.draw_targets.output.removed,
     *([rules.modernise.output.dropped] if roles.trained else []),
     *rules.tabulate_training.output,
     *rules.audit_gate.output,

@@ -21,6 +21,7 @@ rule merge_rewritten:
     output:
         counts=f"{JOIN}/counts.parquet",
         excluded=f"{JOIN}/excluded.csv",
+        removed=f"{JOIN}/removed.csv",
     log:
         f"{LOGS}/merge_rewritten.log",
     conda:
@@ -30,7 +31,10 @@ rule merge_rewritten:
     params:
         settings(stored=[], features=study.features, preferred=[]),
     shell:
-        job("grammar.merge --counted {input.counted:q} --counts {output.counts:q} --excluded {output.excluded:q}")
+        job(
+            "grammar.merge --counted {input.counted:q} --counts {output.counts:q} --excluded {output.excluded:q}"
+            " --removed {output.removed:q}"
+        )
 
 
 rule join_studies:

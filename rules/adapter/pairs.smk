@@ -47,6 +47,7 @@ rule draw_targets:
     output:
         targets=f"{ADAPTER}/targets.jsonl",
         books=f"{ADAPTER}/books.csv",
+        removed=f"{ADAPTER}/removed.csv",
     log:
         f"{LOGS}/draw_targets.log",
     conda:
@@ -58,7 +59,7 @@ rule draw_targets:
     shell:
         job(
             "studies.adapter.pairs.targets --partition {input.partition:q} --targets {output.targets:q}"
-            " --books {output.books:q}"
+            " --books {output.books:q} --removed {output.removed:q}"
         )
 
 

@@ -47,6 +47,7 @@ PERIOD_FILES = [
     *INFERENCE_TABLES,
     *rules.plot_inference.output,
     f"{PERIOD}/excluded.csv",
+    f"{PERIOD}/removed.csv",
     *expand(rules.publish_novels.output, name=plan.assignments),
     *expand(rules.collect_corpus.output, name=[corpus.name for corpus in study.corpora if not corpus.counts]),
     *pinned(*NOVELISTS),

@@ -42,6 +42,7 @@ rule merge_counts:
     output:
         counts=f"{RESULTS}/{{merge}}/counts.parquet",
         excluded=f"{RESULTS}/{{merge}}/excluded.csv",
+        removed=f"{RESULTS}/{{merge}}/removed.csv",
     log:
         f"{LOGS}/merge_counts/{{merge}}.log",
     conda:
@@ -53,7 +54,10 @@ rule merge_counts:
             stored=lambda wildcards: STORED[wildcards.merge], features=study.features, preferred=CALIBRATION.groups()
         ),
     shell:
-        job("grammar.merge --counted {input.counted:q} --counts {output.counts:q} --excluded {output.excluded:q}")
+        job(
+            "grammar.merge --counted {input.counted:q} --counts {output.counts:q} --excluded {output.excluded:q}"
+            " --removed {output.removed:q}"
+        )
 
 
 rule export_counts:

@@ -13,6 +13,7 @@ rule count_words:
         counts=f"{SIMULATION}/word_counts.bin",
         texts=f"{SIMULATION}/texts.csv",
         excluded=f"{SIMULATION}/excluded.csv",
+        removed=f"{SIMULATION}/removed.csv",
     log:
         f"{LOGS}/count_words.log",
     conda:
@@ -25,7 +26,7 @@ rule count_words:
     shell:
         job(
             "studies.simulation.compare.count_words --manifests {input.manifests:q} --counts {output.counts:q}"
-            " --texts {output.texts:q} --excluded {output.excluded:q} --threads {threads}"
+            " --texts {output.texts:q} --excluded {output.excluded:q} --removed {output.removed:q} --threads {threads}"
         )
 
 

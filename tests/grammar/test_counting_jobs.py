@@ -9,16 +9,21 @@ import pytest
 from periodlab.config.corpora import Corpus
 from periodlab.config.features import Features, Sample
 from periodlab.core.errors import UserError
-from periodlab.core.tables import read_table
+from periodlab.core.tables import read_table, write_rows
 from periodlab.corpus.fetch.collect import collect
+from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import read_counts, write_counts
 from periodlab.grammar.export import export
 from periodlab.grammar.measure_shard import count
 from periodlab.grammar.merge import merge
 from periodlab.grammar.method import describe_method, read_lists
+from periodlab.grammar.score import score
 from periodlab.layout import RESOURCES
+from periodlab.stats.scale import Scale
 from tests.fixtures.real_novels import book
+from tests.fixtures.synthetic import CALIBRATION
 
+RELEASED = Path(__file__).parents[1] / "fixtures/released"
 FEATURES = Features(sample=Sample(words=1000, min_words=200))
 
 
@@ -41,7 +46,15 @@ def counted(name, table, shards=1, threads=1, features=FEATURES):
 
 
 def merged(files, stored=(), preferred=(), features=FEATURES):
-    merge(list(stored), files, features, list(preferred), Path("counts.parquet"), Path("excluded.csv"))
+    merge(
+        list(stored),
+        files,
+        features,
+        list(preferred),
+        Path("counts.parquet"),
+        Path("excluded.csv"),
+        Path("removed.csv"),
+    )
     return read_counts(Path("counts.parquet")), read_table(Path("excluded.csv")).set_index("id")
 
 
@@ -107,6 +120,46 @@ def test_exported_counts_come_back_under_an_edited_catalogue():
     assert counts.texts["year"].fillna(0).tolist() == [0, 1901]
     assert np.array_equal(counts.all, original.all[[0, 2]])
     assert np.array_equal(counts.narration, original.narration[[0, 2]])
+
+
+def test_every_text_records_what_it_lost_and_a_large_loss_is_announced(capsys):
+    Path("b.txt").write_text(Path("b.txt").read_text() + f"\n\n[Footnote: {'word ' * 199}]")
+    merged(counted("books", "file\na.txt\nb.txt\n"))
+    removed = read_table(Path("removed.csv")).set_index("id")
+    assert removed.loc["a", "removed_share"] < 0.01 and removed.loc["b", "removed_as"].startswith("notes 200")
+    said = capsys.readouterr().out
+    assert "from 1 of the texts" in said and "  b: 11% of its words were removed (notes 200" in said
+
+
+def test_score_gives_each_row_of_a_table_its_own_figures_and_labels(capsys):
+    stories = [Path(f"{name}.txt").read_text() for name in "ab"]
+    noted = f"[Footnote: {'word ' * 199}]\n\n{stories[1]}"
+    write_rows(Path("t.csv"), ["story", "words"], [{"story": stories[0], "words": "few"}, {"story": noted}])
+    score(["t.csv", "a.txt", "b.txt"], RELEASED / "scale.json", Features(), Path("store"), 1, Path("out.csv"))
+    scores = read_table(Path("out.csv")).set_index("file")
+    assert list(scores.index) == ["t.csv:2", "t.csv:3", "a.txt", "b.txt"]
+    assert scores["position"][:2].tolist() == pytest.approx(scores["position"][2:].tolist(), abs=0.005)
+    assert scores.loc["t.csv:2", "label:words"] == "few"
+    assert capsys.readouterr().out.count("% of its words were removed (notes 200") == 1
+
+
+def test_counts_and_a_scale_of_the_first_release_serve_beside_new_ones():
+    old, old_scale = read_counts(RELEASED / "reference/counts.parquet"), Scale.load(RELEASED / "scale.json")
+    Path("ball.txt").write_text(book("chesterton-ball"))
+    for name in old.texts["id"]:
+        Path(f"{name}.txt").write_text(book(name))
+    again = counted("again", "file\n" + "".join(f"{name}.txt\n" for name in old.texts["id"]), features=Features())
+    new = read_counts(again[0])
+    assert (old.method, old.features) == (new.method, new.features) == (old_scale.method, list(old_scale.features))
+    assert old_scale.position(old.all) == pytest.approx(old_scale.position(new.all), abs=0.02)
+
+    ball = counted("new", "file,group,author\nball.txt,c19,Chesterton\n", features=Features())
+    reference = Corpus(name="reference", counts=RESOURCES / "reference")
+    both, left_out = merged(ball, [Corpus(name="old", counts=RELEASED / "reference"), reference], features=Features())
+    assert set(left_out["corpus"]) <= {"reference"}
+    fitted = fit_scale(both, CALIBRATION)
+    assert both.texts["id"][fitted.sides.rows].isin(["austen-persuasion", "carroll-alice", "ball"]).sum() == 3
+    assert (fitted.scale.position(new.all[:2]) > 0.5).all()
 
 
 def test_counts_made_another_way_are_refused():

@@ -108,6 +108,8 @@ def test_score_gives_the_studys_own_figures(study, first):
         assert scored.loc["my books/whale.txt", column] == pytest.approx(in_study[column])
     assert in_study["low"] < in_study["position"] < in_study["high"]
     assert scored.loc["my books/empty.txt", "excluded"].startswith("empty")
+    shown = study.run("score", "--show", "my books/whale.txt").output
+    assert f"all {in_study['words']:,} words are measured" in shown and shown.count("whale") > 10
 
 
 def test_touching_or_moving_the_code_reruns_nothing(study, first):

@@ -49,6 +49,8 @@ def study(tmp_path_factory):
         (folder / f"{name}.txt").write_text(content)
     rows = [f"a.txt,{HUMAN},,pastiche,old", "b.txt,,,pastiche,plain", f"c.txt,,{SCRIPT},,", f"d.txt,,{FORMULA},,"]
     (folder / "books.csv").write_text("\n".join(["file,excerpt,title,workflow,condition", *rows]))
+    tale = {"story": f"{HUMAN} {prose(3)} [Footnote: {HUMAN}]", "note": HUMAN, "shelf": "top"}
+    (folder / "tales.jsonl").write_text(json.dumps(tale))
     (folder / "store/downloads").mkdir(parents=True)
     (folder / "store/downloads/book.txt").write_text(HUMAN)
 
@@ -60,7 +62,11 @@ def study(tmp_path_factory):
         model = {"name": "hosted", "backend": "server", "dialect": "openai", "model": "novelist", "base_url": api.url}
         workflow = {"name": "pairs", "model": "hosted", "strategy": "paired", "premise_count": 3, "chapters": 1}
         config = {
-            "corpora": [{"name": "ref", "counts": "resources/reference"}, {"name": "mine", "manifest": "books.csv"}],
+            "corpora": [
+                {"name": "ref", "counts": "resources/reference"},
+                {"name": "mine", "manifest": "books.csv"},
+                {"name": "tales", "table": "tales.jsonl"},
+            ],
             "models": [model | {"api_key_env": "STUDY_KEY", "billed": True}],
             "budget": {"max_tokens": 10**7},
             "features": {"sample": {"min_words": 40}},
@@ -105,6 +111,12 @@ def test_the_page_gives_the_tables_numbers_and_their_origins(study):
     hashes = study.table("provenance/inputs").set_index("file")["sha256"]
     assert hashes["a.txt"] == study.table("corpora/mine/manifest").set_index("id")["sha256"]["a"]
     assert all(fact in section(page, "provenance") for fact in (hashes["../old.txt"], "spacy 3.", '"bootstraps": 10'))
+
+
+def test_a_table_keeps_its_labels_and_the_page_says_what_a_text_lost(study):
+    assert study.table("period/scores").set_index("id").loc["tales-1", "label:shelf"] == "top"
+    page = (study.folder / "results/report.html").read_text()
+    assert re.findall(r"<li>(\S+): \d+% of its words were removed \((.*?)\)", page) == [("tales-1", "notes 15")]
 
 
 def test_a_person_is_never_quoted_even_under_a_condition(study):

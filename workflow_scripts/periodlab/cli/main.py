@@ -15,7 +15,8 @@ periodlab [TARGET] [SNAKEMAKE OPTIONS]   run the studies in this folder's config
     reference    the study's corpora as counts, for use without their texts
     deposit      an archive of the study, without human books
 periodlab init DIR                       start a study of your own in DIR
-periodlab score PATH... [--csv OUT]      place files or folders on the study's scale
+periodlab score PATH... [--csv OUT]      place files, folders or tables of stories on the study's scale
+periodlab score --show FILE              print the prose that is measured; with --removed, what is not
 periodlab rewrite FILE [--out OUT]       rewrite a document with the study's adapter
 periodlab rewrite --audit PAIRS          run the fact gate on a table of `source, rewrite`
 periodlab test [PYTEST OPTIONS]          lint, types and tests

@@ -20,34 +20,48 @@ _RESULTS = Path(".periodlab")
 
 
 def score(arguments: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser("periodlab score", description="Place files or folders on the study's scale.")
+    parser = argparse.ArgumentParser("periodlab score", description="Place files, folders or tables on the scale.")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     parser.add_argument("--csv", type=Path, metavar="OUT", help="also write the scores to this file")
+    parser.add_argument("--text", default="", metavar="COLUMN", help="the column of a table that holds the stories")
+    parser.add_argument("--show", action="store_true", help="print the prose that is measured, in place of scores")
+    part = parser.add_mutually_exclusive_group()
+    for name, about in (("whole", "all the prose, not the sample"), ("removed", "what cleaning took out")):
+        part.add_argument(f"--{name}", dest="part", action="store_const", const=name, help=f"with --show: {about}")
     add_study_options(parser)
     parser.add_argument("--cores", "-c", type=int, default=_cores())
     options = parser.parse_intermixed_args(arguments)
     if missing := [path for path in options.paths if not path.exists()]:
         raise UserError(f"{missing[0]} does not exist; check its path")
+    if options.csv and (options.show or options.part):
+        raise UserError("--show prints prose and scores nothing; leave out --csv")
     if options.csv and (options.csv.is_dir() or options.csv.suffix.lower() != ".csv"):
         raise UserError(f"{options.csv} cannot take the scores; give --csv a file name that ends in .csv")
     if options.csv and options.csv.exists() and not options.csv.read_bytes().startswith(b"file,words,pas,"):
         raise UserError(f"{options.csv} exists and is not a table of scores; give --csv another name")
 
     here, config = Path.cwd(), enter_study(options)
-    # The other studies have no bearing on the scale.
-    plan = check_study(load_study([config]).model_copy(update={"adapter": None, "simulation": None}))
-    settings = {
-        "scale": _current_scale(plan, config).absolute(),
-        "features": plan.study.features.model_copy(update={"lists": plan.feature_lists.absolute()}),
-        "store": plan.study.store.absolute(),
-        "threads": options.cores,
-        "paths": options.paths,
-        # `Path | None` is read as JSON.
-        "csv": canonical_json(options.csv and str(options.csv)),
-    }
+    study = load_study([config])
+    settings: dict[str, object]
+    if options.show or options.part:
+        job, settings = "corpus.show", {"sample": study.features.sample, "part": options.part or "measured"}
+    else:
+        # The other studies have no bearing on the scale.
+        plan = check_study(study.model_copy(update={"adapter": None, "simulation": None}))
+        job, settings = (
+            "grammar.score",
+            {
+                "scale": _current_scale(plan, config).absolute(),
+                "features": study.features.model_copy(update={"lists": plan.feature_lists.absolute()}),
+                "store": study.store.absolute(),
+                "threads": options.cores,
+                # `Path | None` is read as JSON.
+                "csv": canonical_json(options.csv and str(options.csv)),
+            },
+        )
     python = interpreter("nlp")
     os.chdir(here)
-    become_job(python, "grammar.score", **settings)
+    become_job(python, job, paths=options.paths, text=options.text, **settings)
 
 
 def _cores() -> int:

@@ -20,6 +20,7 @@ from periodlab.stats.arrays import rates
 
 FORMAT_VERSION = 1
 BLOCK_COLUMNS = ["id", "chapter", "offset"]
+REMOVAL = {"removed_words": "Int64", "removed_share": "float64", "removed_as": "str"}
 
 Part = Literal["all", "narration", "block"]
 
@@ -29,7 +30,8 @@ class Counts:
     """Counts of many texts. In each matrix, column 0 is the alphabetic tokens and the rest follow `features`.
 
     `texts` has the manifest's columns ("" where unset; `year` is Int64) and `corpus`, `author_key`, `words`,
-    `sampled_words`, `whole` and `dialogue`. Rows of `all` and `narration` follow `texts`.
+    `sampled_words`, `whole`, `dialogue`, the account of what was removed, and any labels.
+    Rows of `all` and `narration` follow `texts`.
     Rows of `block` follow `blocks`, which is in reading order and may lack some texts.
     """
 
@@ -105,7 +107,8 @@ def read_counts(path: Path) -> Counts:
     return Counts(
         header["method"],
         header["features"],
-        texts.astype({"year": "Int64"}),
+        # The first release did not record what it removed.
+        texts.reindex(columns=list(dict.fromkeys([*texts.columns, *REMOVAL]))).astype({"year": "Int64"} | REMOVAL),
         matrix[part == "all"],
         matrix[part == "narration"],
         labels.select(BLOCK_COLUMNS).filter(part == "block").to_pandas(),

@@ -12,8 +12,8 @@ from periodlab.core.job import run_job
 from periodlab.core.tables import write_table
 from periodlab.corpus.listing.paths import parts
 from periodlab.corpus.listing.rows import describe
-from periodlab.corpus.listing.spreadsheets import read_rows
-from periodlab.corpus.manifest import COLUMNS
+from periodlab.corpus.listing.spreadsheets import Faults, read_rows
+from periodlab.corpus.manifest import COLUMNS, LABEL
 from periodlab.grammar.counts import read_counts, write_counts
 from periodlab.layout import locate
 
@@ -25,9 +25,12 @@ _SOURCES = {"licence": "licence", "source": "source", "sourcerepo": "source_repo
 def export(counts: Path, corpora: list[Corpus], folder: Path) -> None:
     """Write counts.parquet, without the blocks, and catalogue.csv and method.json beside it."""
     merged = read_counts(counts)
-    write_counts(folder / "counts.parquet", replace(merged, blocks=merged.blocks[:0], block=merged.block[:0]))
+    # Labels may quote the texts, or a user's own notes.
+    texts = merged.texts[[column for column in merged.texts.columns if not column.startswith(LABEL)]]
+    write_counts(
+        folder / "counts.parquet", replace(merged, texts=texts, blocks=merged.blocks[:0], block=merged.block[:0])
+    )
     write_text(folder / "method.json", json.dumps(merged.method) + "\n")
-    texts = merged.texts
     sources = {corpus.name: _sources(corpus) for corpus in corpora}
     origins = [
         sources[corpus].get(id_) or sources[corpus].get(id_.removeprefix(f"{corpus}/"), {})
@@ -42,7 +45,8 @@ def _sources(corpus: Corpus) -> dict[str, dict[str, str]]:
     if not corpus.manifest:
         return {}
     path = locate(corpus.manifest)
-    listed = describe(path, read_rows(path, [*COLUMNS, *_SOURCES], "file"), "file", parts, "", [])
+    # The faults of rows outside the corpus's groups are no concern here.
+    listed = describe(path, read_rows(path, [*COLUMNS, *_SOURCES], "file"), "file", parts, "", [], faults=Faults())
     return {text.id: {name: row.cells.get(key, "") for key, name in _SOURCES.items()} for row, text in listed}
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from periodlab.config.features import Features
 from periodlab.core.files import stable_number
 from periodlab.core.job import run_job
-from periodlab.corpus.manifest import COLUMNS, Text, read_manifest
+from periodlab.corpus.manifest import COLUMNS, Text, label_cells, read_manifest
+from periodlab.corpus.text.removal import account
 from periodlab.grammar.measure_texts import Counted, count_files
 from periodlab.grammar.method import describe_method, read_lists
 
@@ -32,7 +33,7 @@ def count(
 def _tabulate(texts: Sequence[Text], counted: Sequence[Counted], corpus: str, features: Features) -> "Counts":
     import pandas as pd
 
-    from periodlab.grammar.counts import BLOCK_COLUMNS, Counts
+    from periodlab.grammar.counts import BLOCK_COLUMNS, REMOVAL, Counts
 
     names = read_lists(features).names()
     width = 1 + len(names)
@@ -51,6 +52,8 @@ def _tabulate(texts: Sequence[Text], counted: Sequence[Counted], corpus: str, fe
         dialogue=totals[:, 1, 0] / np.maximum(totals[:, :, 0].sum(axis=1), 1),
         sketch=pd.Series([np.array(item.sketch, np.int64) for item in counted], dtype=object),
     )
+    accounts = pd.DataFrame([account(item.removed, item.words) for item in counted], columns=list(REMOVAL))
+    table = table.join([accounts.astype(REMOVAL), pd.DataFrame(map(label_cells, texts), dtype="str")])
     places = [
         (text.id, chapter, offset)
         for text, item in zip(texts, counted, strict=True)

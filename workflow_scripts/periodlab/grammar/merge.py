@@ -11,11 +11,13 @@ from periodlab.config.features import Features
 from periodlab.core.errors import UserError
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_table
+from periodlab.corpus.listing.attribution import FOUND_IN
 from periodlab.corpus.listing.authors import author_keys
 from periodlab.corpus.listing.sources import list_texts
-from periodlab.corpus.manifest import COLUMNS
+from periodlab.corpus.manifest import COLUMNS, LABEL
 from periodlab.corpus.text.duplicates import find_duplicates
-from periodlab.grammar.counts import Counts, concatenate, read_counts, write_counts
+from periodlab.corpus.text.removal import write_accounts
+from periodlab.grammar.counts import REMOVAL, Counts, concatenate, read_counts, write_counts
 from periodlab.grammar.method import describe_method, require_same_method
 
 _LISTED = ["id", "corpus", "group", "author", "title", "workflow", "condition", "pair"]
@@ -23,7 +25,13 @@ _FROM_CATALOGUE = [column for column in COLUMNS if column not in ("id", "file", 
 
 
 def merge(
-    stored: list[Corpus], counted: list[Path], features: Features, preferred: list[str], counts: Path, excluded: Path
+    stored: list[Corpus],
+    counted: list[Path],
+    features: Features,
+    preferred: list[str],
+    counts: Path,
+    excluded: Path,
+    removed: Path,
 ) -> None:
     """Of two copies of a text, the one in a `preferred` group stays, or else the one whose corpus comes first."""
     parts = [*map(read_stored, stored), *map(read_counts, counted)]
@@ -48,9 +56,19 @@ def merge(
 
     left_out = _left_out(texts)
     write_table(excluded, left_out)
-    write_counts(counts, everything.take(usable.index[texts.loc[usable.index, "excluded"] == ""].to_numpy()))
+    kept = everything.take(usable.index[texts.loc[usable.index, "excluded"] == ""].to_numpy())
+    write_counts(counts, kept)
+    write_accounts(removed, kept.texts[["id", *REMOVAL]].dropna().to_dict("records"))
+    _say_where_authors_were_found(kept.texts)
     if number := int((texts["excluded"] != "").sum()):
         print(f"Left out {number} of {len(texts)} texts; {excluded} gives the reasons")
+
+
+def _say_where_authors_were_found(texts: pd.DataFrame) -> None:
+    """That was decided for the user, and may be wrong."""
+    for (corpus, source), found in texts.groupby(["corpus", LABEL + FOUND_IN]) if LABEL + FOUND_IN in texts else ():
+        authors = found.drop_duplicates("author_key")["author"].tolist()
+        print(f"{corpus}: authors taken from {source}, {len(authors)} in all, such as {'; '.join(authors[:3])}")
 
 
 def read_stored(corpus: Corpus) -> Counts:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from periodlab.config.features import Features
@@ -10,8 +11,9 @@ from periodlab.core.errors import UserError
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.corpus.fetch.obtain import hashed
-from periodlab.corpus.listing.folder import list_folder
-from periodlab.corpus.manifest import Text
+from periodlab.corpus.listing.named import named_texts
+from periodlab.corpus.manifest import LABEL
+from periodlab.corpus.text import removal
 from periodlab.grammar.measure_texts import Counted, count_files
 from periodlab.grammar.method import describe_method, require_same_method
 from periodlab.stats.scale import MIN_NARRATION, Scale
@@ -23,27 +25,33 @@ _EXPLANATIONS = {
 }
 _COLUMNS = (
     *("file", "words", "pas", "position", "low", "high"),
-    *("sampled_words", "whole", "dialogue", "outside", *_EXPLANATIONS, "excluded"),
+    *("sampled_words", "whole", "dialogue", "outside", *_EXPLANATIONS, "excluded", *removal.COLUMNS),
 )
 # More files than this make explanations crowd out the table; the CSV always has them.
 _EXPLAIN_UP_TO = 5
 
 
-def score(paths: list[str], scale: Path, features: Features, store: Path, threads: int, csv: Path | None) -> None:
+def score(
+    paths: list[str], scale: Path, features: Features, store: Path, threads: int, csv: Path | None, text: str = ""
+) -> None:
+    """`text` names the column of stories in any table among `paths`."""
     fitted = Scale.load(scale)
     require_same_method(fitted.method, describe_method(features), scale)
-    texts = [hashed(text) for text in _texts(map(Path, paths))]
-    counted = count_files(texts, features, store, threads, "score")
-    rows = [{"file": str(text.file), **_scores(item, fitted)} for text, item in zip(texts, counted, strict=True)]
+    with TemporaryDirectory() as scratch:
+        texts = list(map(hashed, named_texts(list(map(Path, paths)), text, Path(scratch))))
+        counted = count_files(texts, features, store, threads, "score")
+    labels = [{_label_column(name): value for name, value in one.labels.items()} for one in texts]
+    rows = [{"file": one.id, **_scores(item, fitted)} for one, item in zip(texts, counted, strict=True)]
     if csv:
-        write_rows(csv, _COLUMNS, rows)
+        columns = dict.fromkeys([*_COLUMNS, *(name for cells in labels for name in cells)])
+        write_rows(csv, list(columns), (row | cells for row, cells in zip(rows, labels, strict=True)))
     print(*_printed_table(rows, fitted), sep="\n")
     if all(row.get("excluded") for row in rows):
         raise UserError("no file could be scored")
 
 
-def _texts(paths: Iterator[Path]) -> list[Text]:
-    return [text for path in paths for text in (list_folder(path) if path.is_dir() else [Text(path.name, path)])]
+def _label_column(name: str) -> str:
+    return LABEL + name if name in _COLUMNS else name
 
 
 def _scores(counted: Counted, scale: Scale) -> dict[str, Any]:
@@ -64,6 +72,7 @@ def _scores(counted: Counted, scale: Scale) -> dict[str, Any]:
         "sampled_words": counted.sampled_words,
         "whole": counted.whole,
         "dialogue": float(speech[0] / (narration[0] + speech[0])),
+        **removal.account(counted.removed, counted.words),
         "outside": bool(scale.outside(total)),
         **{
             name: ", ".join(f"{feature} {value:+.2f}" for feature, value in ranked)
@@ -86,6 +95,8 @@ def _printed_table(rows: Sequence[dict[str, Any]], scale: Scale) -> Iterator[str
         low, high = ("-" if row[key] is None else f"{row[key]:.2f}" for key in ("low", "high"))
         flag = "  unlike any calibration text, so this means little" if row["outside"] else ""
         yield f"{name:<{width}} {row['words']:>9,} {row['pas']:>7.3f} {row['position']:>9.2f} {low:>6} {high:>6}{flag}"
+        if warning := removal.warning(row):
+            yield f"    {warning}; --show --removed prints them"
         if len(rows) <= _EXPLAIN_UP_TO:
             yield from (f"    {title.format(**ends)}: {row[key]}" for key, title in _EXPLANATIONS.items() if row[key])
 

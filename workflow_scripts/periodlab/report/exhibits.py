@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from periodlab.core.tables import NOT_APPLICABLE, read_table
+from periodlab.corpus.text.removal import warnings
 from periodlab.report.captions import read_caption
 
 MAX_ROWS = 30
@@ -48,6 +49,9 @@ class Exhibits:
     def read(self, name: str) -> pd.DataFrame:
         table = read_table(self.results / f"{name}.csv")
         return table.assign(note=table["note"].fillna("").astype(str)) if "note" in table else table
+
+    def removals(self, study: str) -> list[str]:
+        return warnings(rows(self.read(f"{study}/removed")))
 
     def figure(self, name: str) -> dict[str, Any]:
         image = (self.results / f"{name}.png").read_bytes()

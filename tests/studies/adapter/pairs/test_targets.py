@@ -96,7 +96,11 @@ def draw(tmp_path):
         ]
         write_rows(tmp_path / "partition.csv", COLUMNS, [*rows, {"id": "lost", "set": "judge", "file": "lost.txt"}])
         settings = Targets(**{"verse": 0, "judge": 5, "evaluation": 5} | settings)
-        draw_targets(tmp_path / "partition.csv", settings, tmp_path / "targets.jsonl", tmp_path / "books.csv")
+        draw_targets(
+            tmp_path / "partition.csv",
+            settings,
+            *(tmp_path / name for name in ("targets.jsonl", "books.csv", "removed.csv")),
+        )
         return read_records(tmp_path / "targets.jsonl", Target)
 
     return draw

@@ -33,7 +33,12 @@ def study(folder, kinds):
 
 def count(folder, texts):
     write_manifest(folder / "books.csv", texts)
-    count_words([folder / "books.csv"], 50, 1, folder / "counts", folder / "texts.csv", folder / "excluded.csv")
+    count_words(
+        [folder / "books.csv"],
+        50,
+        1,
+        *(folder / name for name in ("counts", "texts.csv", "excluded.csv", "removed.csv")),
+    )
 
 
 @pytest.mark.parametrize("strength", [10, 5000])

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from periodlab.config.study import Study
+from periodlab.corpus.listing.authors import OWN_AUTHOR
 from periodlab.report.exhibits import Exhibits, rows
 from periodlab.report.samples import MAX_ROWS, quotable, sample
 from periodlab.studies.period.finding import findings
@@ -21,6 +22,7 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     made = {
         name for name in ("dropped.csv", "published.json", "join/scores.csv") if (folder / name).as_posix() in files
     }
+    books = read("adapter/partition")
     dropped = read("adapter/dropped").groupby("reason")["count"].sum().to_dict() if "dropped.csv" in made else {}
     return {
         "systems": systems,
@@ -28,7 +30,8 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
         "contrasts": {(row["system"], row["against"]): row for row in contrasts},
         "judge": rows(read("adapter/judge"))[0],
         "gate": {row["fault"]: row for row in rows(read("adapter/gate")) if row["part"] == "gate"},
-        "authors": read("adapter/partition").groupby("set")["author_key"].nunique().to_dict(),
+        "authors": books.groupby("set")["author_key"].nunique().to_dict(),
+        "unsigned": int((books["author_key"].str.startswith("book:") & (books["author"] != OWN_AUTHOR)).sum()),
         "few_inputs": systems["modern"]["passages"] < FEW_INPUTS,
         "few_pairs": "main" in trained and trained["main"]["pairs"] < FEW_PAIRS,
         "dropped": sorted(dropped.items(), key=lambda item: -item[1]),

@@ -3,6 +3,8 @@
 The store and the adapter's results hold the words of human books, so from those only what is known to be safe is taken.
 """
 
+import csv
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +17,7 @@ from jinja2 import StrictUndefined, Template
 from periodlab.config.study import Study
 from periodlab.core.files import atomic, file_digest
 from periodlab.core.job import run_job
-from periodlab.corpus.manifest import generated_texts
+from periodlab.corpus.manifest import LABEL, generated_texts
 from periodlab.layout import RESOURCES, locate
 from periodlab.llm.store import SUFFIX
 from periodlab.report.provenance.study_inputs import configured
@@ -23,7 +25,7 @@ from periodlab.studies.publication.answers import answer_keys, records
 
 _PUBLISHED = Path("published")
 # Settings that name a person's prose, or a table that may have any column.
-_HUMAN = ("folder", "manifest", "audit")
+_HUMAN = ("folder", "manifest", "table", "audit")
 # They belong to the depositor's computer and purse.
 _LOCAL = {"results", "store", "budget", "device", "threads"}
 _TAKEN = (".", "results", "store", "counts", "published")
@@ -32,7 +34,7 @@ _COUNTS = ("counts.parquet", "catalogue.csv", "method.json")
 _ADAPTER = (
     *("figures/*", "join/*.csv", "join/figures/*", "scale/left_out.csv", "entailment.json", "published.json"),
     *("evaluation.csv", "contrasts.csv", "judge.csv", "depth_by_*.csv", "training.csv", "adapters.csv", "gate.csv"),
-    *("partition.csv", "books.csv", "inputs.csv", "rewritten/*/manifest.csv", "rewritten/*/texts.csv"),
+    *("partition.csv", "books.csv", "removed.csv", "inputs.csv", "rewritten/*/manifest.csv", "rewritten/*/texts.csv"),
 )
 
 
@@ -64,7 +66,10 @@ def deposit(
         for name, text in notes.items():
             packed.writestr(name, text)
         for member, file in sorted(members.items()):
-            packed.write(file, member)
+            if member.is_relative_to(_PUBLISHED) and file.suffix == ".csv":
+                packed.writestr(member.as_posix(), _without_labels(file))
+            else:
+                packed.write(file, member)
         for folder, keys in answers.items():
             with packed.open(f"store/{folder.relative_to(study.store)}/deposit{SUFFIX}", "w", force_zip64=True) as out:
                 out.writelines(records(folder, keys))
@@ -113,6 +118,15 @@ def _published(study: Study, results: list[Path]) -> Iterator[tuple[Path, Path]]
             yield _PUBLISHED / text.file.relative_to(study.results), text.file
         elif text.sha256:
             yield _PUBLISHED / f"imported/{text.sha256}{text.file.suffix}", text.file
+
+
+def _without_labels(table: Path) -> str:
+    """The other columns of a user's table of stories may quote a text, or be private."""
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))
+    kept = [index for row in rows[:1] for index, name in enumerate(row) if not name.startswith(LABEL)]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([row[index] for index in kept] for row in rows)
+    return text.getvalue()
 
 
 def _yaml(settings: dict[str, Any]) -> str:

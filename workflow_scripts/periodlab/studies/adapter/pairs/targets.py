@@ -20,6 +20,7 @@ from periodlab.core.progress import Progress
 from periodlab.core.tables import write_rows
 from periodlab.corpus.readers import read_document
 from periodlab.corpus.text.duplicates import MIN_RESEMBLANCE, SKETCH_SIZE
+from periodlab.corpus.text.removal import write_accounts
 from periodlab.studies.adapter.pairs.books import Book
 from periodlab.studies.adapter.pairs.partition import read_partition
 from periodlab.studies.adapter.pairs.passages import candidates, is_sound, tidy
@@ -62,19 +63,21 @@ class Pool:
         return kept
 
 
-def draw_targets(partition: Path, settings: Targets, targets: Path, books: Path) -> None:
+def draw_targets(partition: Path, settings: Targets, targets: Path, books: Path, removed: Path) -> None:
     """Write the targets of all three sets, each set in the order of the draw, and what each book gave."""
     listed = read_partition(partition)
     pools = {
         (name, kind): Pool(_wanted(settings, name, kind)) for name in get_args(AuthorSet) for kind in get_args(Kind)
     }
-    left_out = {}
+    left_out, accounts = {}, []
     progress = Progress("targets", len(listed), "books")
     # How each book's first passages open, and in which set. A copy under another name offers the same ones first.
     owners: dict[str, AuthorSet] = {}
     for book in sorted(listed, key=lambda book: get_args(AuthorSet).index(book.set)):
         try:
-            for kind, printed in candidates(read_document(book.file), settings).items():
+            document = read_document(book.file)
+            accounts.append({"id": book.id} | document.account())
+            for kind, printed in candidates(document, settings).items():
                 lots = sorted((_lot(text, settings.seed), text) for text in set(printed))
                 sketch = [_letters(text)[:EDGE_LETTERS] for _, text in lots[:SKETCH_SIZE]]
                 if sum(owners.get(start, book.set) != book.set for start in sketch) > MIN_RESEMBLANCE * len(sketch):
@@ -94,6 +97,7 @@ def draw_targets(partition: Path, settings: Targets, targets: Path, books: Path)
         for book in listed
     )
     write_rows(books, ("id", "set", *get_args(Kind), "excluded"), rows)
+    write_accounts(removed, accounts)
     write_records(targets, chosen)
 
 

@@ -12,6 +12,7 @@ from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, write_table
+from periodlab.corpus.manifest import LABEL
 from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
 from periodlab.grammar.calibration.delta import delta_positions
 from periodlab.grammar.calibration.sides import family, measurable
@@ -118,9 +119,10 @@ def place_tables(counts: Counts, calibration: Calibration, variants: list[Varian
             scores = _with_interval_and_delta(counts, fitted, scores, settings.seed)
         validation += [about | row for row in _validation_rows(fitted, scores, int((~usable).sum()))]
         scored[name] = scores[usable]
+    labels = [column for column in counts.texts.columns if column.startswith(LABEL)]
     return {
         # A text that the scale cannot score keeps its row, without numbers.
-        "scores": counts.texts.join(scored[PRIMARY].drop(columns=counts.texts.columns))[_SCORE_COLUMNS],
+        "scores": counts.texts.join(scored[PRIMARY].drop(columns=counts.texts.columns))[[*_SCORE_COLUMNS, *labels]],
         "calibration": pd.DataFrame(validation, columns=_CALIBRATION_COLUMNS).astype(dict.fromkeys(_SIZES, "Int64")),
         "means": pd.concat(map(_means, scored.values()), ignore_index=True),
         "variant_scores": pd.concat(scored.values(), ignore_index=True)[[*_VARIANT_COLUMNS, "delta"]],

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from periodlab.core.errors import Excluded, UserError
 from periodlab.core.files import atomic
@@ -15,11 +15,13 @@ from periodlab.core.processes import forked_pool
 from periodlab.core.progress import Progress
 from periodlab.core.tables import write_rows
 from periodlab.corpus.manifest import Text, read_manifest, write_manifest
+from periodlab.corpus.readers import read_document
 from periodlab.corpus.text.duplicates import SKETCH_SIZE, find_duplicates
 from periodlab.corpus.text.english import is_english
 from periodlab.corpus.text.phrases import index_words, lowest
+from periodlab.corpus.text.removal import write_accounts
 from periodlab.studies.simulation.compare.word_file import write_word_counts
-from periodlab.studies.simulation.embed.prose import read_prose
+from periodlab.studies.simulation.embed.prose import prose_of
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 _LISTED = ("id", "group", "genre", "author", "title", "model", "condition", "reason")
@@ -31,6 +33,7 @@ class CountedText(NamedTuple):
     words: dict[str, int]
     sketch: tuple[int, ...] = ()
     excluded: str = ""
+    account: dict[str, Any] | None = None
 
 
 def word_counts(prose: str) -> dict[str, int]:
@@ -42,16 +45,20 @@ def word_counts(prose: str) -> dict[str, int]:
     return counts
 
 
-def count_words(manifests: list[Path], min_words: int, threads: int, counts: Path, texts: Path, excluded: Path) -> None:
+def count_words(
+    manifests: list[Path], min_words: int, threads: int, counts: Path, texts: Path, excluded: Path, removed: Path
+) -> None:
     """Write the word counts, the manifest `texts` of those that were counted, and why the others were left out."""
     listed = [text for manifest in manifests for text in read_manifest(manifest)]
     progress = Progress("words", len(listed), "texts counted")
     judged: list[Text] = []
+    accounts = []
     sketches: dict[int, tuple[int, ...]] = {}
     vocabulary: dict[str, int] = {}
     with atomic(counts) as scratch, scratch.open("wb") as stream:
         for text, counted in zip(listed, _count_all(listed, min_words, threads), strict=True):
-            if not counted.excluded:
+            if counted.account:
+                accounts.append({"id": text.id} | counted.account)
                 write_word_counts(stream, vocabulary, text.id, counted.words)
                 # A model that writes one chapter twice is showing how little it varies, so its copies stay.
                 if not text.model:
@@ -67,6 +74,7 @@ def count_words(manifests: list[Path], min_words: int, threads: int, counts: Pat
         raise UserError(f"no human text can be measured ({cause}); check the simulation's corpora")
     write_rows(excluded, _LISTED, (vars(text) | {"reason": text.excluded} for text in gone))
     write_manifest(texts, [text for text in judged if not text.excluded])
+    write_accounts(removed, accounts)
     if gone:
         print(f"Left out {len(gone)} of {len(judged)} texts; {excluded} gives the reasons")
 
@@ -85,7 +93,7 @@ def _count(min_words: int, text: Text) -> CountedText:
     try:
         if text.excluded:
             raise Excluded(text.excluded)
-        prose = read_prose(text.file)
+        prose = prose_of(document := read_document(text.file))
         if not is_english(prose):
             raise Excluded("not English: too few of its words are common English words")
         words = word_counts(prose)
@@ -93,7 +101,8 @@ def _count(min_words: int, text: Text) -> CountedText:
             raise Excluded(f"too short: {length:,} words, and min_words is {min_words:,}")
     except Excluded as reason:
         return CountedText({}, excluded=str(reason))
-    return CountedText(words, () if text.model else lowest(index_words(prose)[1], SKETCH_SIZE))
+    sketch = () if text.model else lowest(index_words(prose)[1], SKETCH_SIZE)
+    return CountedText(words, sketch, account=document.account())
 
 
 if __name__ == "__main__":

@@ -21,9 +21,10 @@ from periodlab.core.files import digest, file_digest, stable_number
 from periodlab.core.job import run_job
 from periodlab.core.progress import Progress
 from periodlab.corpus.manifest import read_manifest
+from periodlab.corpus.readers import read_document
 from periodlab.llm.prompt_files import read_instruction
 from periodlab.llm.weights import MODEL_FILES, MODULE_FILES, Weights, find_weights, local_folder
-from periodlab.studies.simulation.embed.prose import read_prose
+from periodlab.studies.simulation.embed.prose import prose_of
 from periodlab.studies.simulation.embed.vectors import write_vectors
 
 if TYPE_CHECKING:
@@ -153,7 +154,9 @@ def embed(
     """Write the vectors of the shard's texts, and of their first `lengths` tokens."""
     listed = [text for text in read_manifest(texts) if stable_number(text.id) % settings.shards == shard]
     progress = Progress("embeddings", len(listed), "texts")
-    paths = EmbeddingStore(settings, store, device).embed((read_prose(text.file) for text in listed), lengths, progress)
+    paths = EmbeddingStore(settings, store, device).embed(
+        (prose_of(read_document(text.file)) for text in listed), lengths, progress
+    )
     write_vectors(vectors, [text.id for text in listed], map(load_arrays, paths), lengths)
 
 
