@@ -98,6 +98,7 @@ def two_studies(study):
     (study.folder / "books.csv").write_text("file,author,genre\nwhale.txt,Herman Melville,adventure\n")
     study.config["corpora"].append({"name": "books", "manifest": "books.csv"})
     arm = {"prompt": "basic", "style": "basic", "genres": ["adventure"], "models": ["hosted"], "chapters": 100}
+    arm |= {"words": 1000, "max_tokens": 3000}
     study.config["simulation"] = {"corpora": ["books"], "design": [arm], "embedding": {"model": "embedder"}}
     return study
 

@@ -1,14 +1,15 @@
 """Content hashes of code, since Snakemake misses edits to imported modules and reruns on a mere touch."""
 
 import ast
-import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from periodlab.core.files import digest, write_text
+from periodlab.core.files import digest, file_digest, write_text
 from periodlab.layout import PACKAGE, user_home
+
+_METHOD = file_digest(Path(__file__))
 
 
 class _Code(NamedTuple):
@@ -36,7 +37,7 @@ def reachable(module: str) -> set[Path]:
 def _read(path: Path) -> _Code:
     """Parsing is most of the time that a run with nothing to do takes, so each result is kept for the user."""
     source = path.read_text(encoding="utf-8")
-    memo = user_home() / "code_hashes" / digest([source, sys.version_info[:2]])
+    memo = user_home() / "code_hashes" / digest([source, _METHOD])
     try:
         meaning, *names = memo.read_text().split()
     except (OSError, ValueError):
@@ -56,7 +57,15 @@ def _parse(source: str) -> tuple[str, list[str]]:
             names += [f"{node.module}.{alias.name}" for alias in node.names]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [line for line in node.body if not _is_docstring(line)]
-    return digest(ast.dump(tree)), names
+    return digest(_outline(tree)), names
+
+
+def _outline(node: object) -> object:
+    """Like `ast.dump`, but without empty fields, which differ between versions of Python."""
+    if isinstance(node, ast.AST):
+        fields = {name: _outline(value) for name, value in ast.iter_fields(node) if value not in (None, [])}
+        return [type(node).__name__, fields]
+    return list(map(_outline, node)) if isinstance(node, list) else ascii(node)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
