@@ -1,5 +1,6 @@
 # Which studies a run is asked for, and so what it budgets for and reports on.
 from periodlab.cli.workflow.outputs import remove_leftovers, where_to_look
+from periodlab.core.sources import require_unedited
 
 
 def with_report(name):
@@ -25,6 +26,7 @@ def counts_of_own_books(wildcards):
 
 
 def conclude(rules_run):
+    checked(require_unedited, this_run.folder)
     if "write_report" in rules_run:
         extras = rules.export_counts.output if study.period else []
         remove_leftovers(study.results, this_run.graph.made_with([*rules.all.input.results, *extras]))

@@ -140,7 +140,7 @@ class History:
             if failure not in ("", "401") and (job := _wait_for_job(run, at)):
                 self._strike(failure, run, job)
         assert run.returncode == 0 or failure, log.read_text()
-        if run.returncode == 0 and self.state == began:
+        if run.returncode == 0:
             self._check(targets)
         if run.returncode == 0 and not targets:
             self.reported = began

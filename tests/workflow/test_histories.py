@@ -29,7 +29,8 @@ def test_a_failed_step_does_not_leave_old_results_to_pass_for_new(history):
 
 
 def test_a_stopped_paid_run_does_not_hide_the_next_edit(history):
-    history.edit("premise")
+    for name in ("premise", "book", "config"):
+        history.edit(name)
     assert history.run(EFFECTS, failure="killed run", at="write_novels")
     history.edit("premise", "older")
     history.edit("prompt")
@@ -42,6 +43,12 @@ def test_touching_files_or_changing_the_budget_reruns_no_paid_step(history):
     history.study.config["budget"]["max_tokens"] += 1
     assert history.study.run(EFFECTS).rules == set()
     history.study.config["budget"]["max_tokens"] -= 1
+
+
+def test_a_run_fails_if_a_prompt_is_edited_under_it(history):
+    history.edit("prompt")
+    assert history.run(EFFECTS, failure="edited under it", at="place")
+    assert "old.txt was changed while the study was running" in (history.base / "run.log").read_text()
 
 
 def test_a_random_history(history, request):

@@ -15,7 +15,7 @@ _CHATTER = re.compile(
     r"|Downloading and installing|Environment for|Cleaning up conda|Complete log|Elapsed time|Shutting down"
     r"|Exiting because a job|Will exit after|Waiting at most|Trying to restart|SLURM run ID|No (SLURM )?account"
     r"|Job \d+ has been submitted|Cleaning up SLURM|The 'squeue' status command"
-    r"|Your conda installation is not configured to use strict"
+    r"|Your conda installation is not configured to use strict|Touching output file|Auto-selected partition"
 )
 _UNFINISHED = "At least one job did not complete successfully"
 

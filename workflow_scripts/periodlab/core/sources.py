@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from periodlab.core.errors import UserError
 from periodlab.core.files import digest, file_digest, write_text
 
 # In a study's folder. Each file that was edited during a run has a note here, which names that run.
@@ -50,9 +51,12 @@ def note_edits(run: Path) -> None:
         write_text(run / "edited", path)
 
 
-def edited_file(run: Path) -> str:
-    """A file that a job has found changed since the run began, or ""."""
-    return (run / "edited").read_text(encoding="utf-8") if (run / "edited").exists() else ""
+def require_unedited(run: Path) -> None:
+    """Raise UserError if a file has changed since the run began."""
+    note_edits(run)
+    if (run / "edited").exists():
+        file = (run / "edited").read_text(encoding="utf-8")
+        raise UserError(f"{file} was changed while the study was running; run it again, and nothing is bought twice")
 
 
 def _stamp(path: Path) -> str:

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from periodlab.config.study import Study
-from periodlab.core.errors import UserError
 from periodlab.core.files import write_text
 from periodlab.core.job import Files, run_job
-from periodlab.core.sources import edited_file
+from periodlab.core.sources import require_unedited
 from periodlab.core.tables import read_cells, write_rows
 from periodlab.report.provenance import token_totals as tokens
 from periodlab.report.provenance.code import code_digest, commit, release
@@ -27,8 +26,8 @@ def write_report(
     config: Path, finished: dict[str, list[str]], labels: dict[str, str], page: Path, provenance: Files
 ) -> None:
     """`finished` lists the files of each study that is up to date."""
-    if (run := os.environ.get("PERIODLAB_RUN")) and (edited := edited_file(Path(run))):
-        raise UserError(f"{edited} was changed while the study was running; run it again, and nothing is bought twice")
+    if run := os.environ.get("PERIODLAB_RUN"):
+        require_unedited(Path(run))
     settings = config.read_text(encoding="utf-8")
     study = Study.model_validate_json(settings)
     renderer, envs = Renderer(study, labels), study.results / "provenance/packages"
