@@ -7,6 +7,7 @@ from pathlib import Path
 
 from periodlab.corpus.text.sentences import ABBREVIATIONS
 from periodlab.llm.prompt_files import read_lines
+from periodlab.studies.adapter.facts.numbers import is_number
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _ENDING = re.compile(r"['’](?:s|d|ll|m|re|ve)$")
@@ -51,7 +52,8 @@ def _names(text: str) -> Iterator[str]:
         word, gap = match[0], text[end : match.start()]
         abbreviated = gap.strip() == "." and previous.lower() in _TITLES
         opens = not previous or (bool(_OPENS.search(gap)) and not abbreviated)
-        if len(_key(word)) > 1 and (not word[1:].islower() or (word[0].isupper() and not opens)):
+        capital = not word[1:].islower() or (word[0].isupper() and not opens)
+        if capital and len(_key(word)) > 1 and not is_number(word):
             yield word
         end, previous = match.end(), word
 

@@ -1,9 +1,12 @@
 """Reads numbers and times of day, in figures or in words old and new, and finds one that a rewrite has changed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+
+from periodlab.studies.adapter.facts.notation import ROMAN, is_negative, spelt_plainly, unit_of
 
 
 def _counted(words: str, first: int, step: int = 1) -> dict[str, int]:
@@ -26,7 +29,7 @@ _SCALES = {"thousand": 10**3, "thousandth": 10**3, "million": 10**6, "millions":
 _AFTER_FIGURES = {"k": 10**3, "grand": 10**3, "bn": 10**9}
 # Words that can stand for a number, but are too common in other senses to count as one.
 _HINTS = {
-    **dict.fromkeys(("once", "single", "first", "one"), (1,)),
+    **dict.fromkeys(("once", "single", "first"), (1,)),
     **dict.fromkeys(("both", "couple", "pair", "brace", "double", "doubled", "twin", "twins", "twain"), (2,)),
     **dict.fromkeys(("triple", "tripled", "treble", "trebled", "trio"), (3,)),
     **dict.fromkeys(("noon", "midday", "midnight", "twelvemonth", "year"), (12,)),
@@ -50,7 +53,7 @@ _JOINED = re.compile(r"\b(two|three|four|five|six|seven|eight|nine|ten|hundred)(
 _TOKEN = re.compile(
     r"\d{1,2}:\d\d(?![:\d])|\d{1,3}(?:,\d{3}){1,9}(?!\d)(?:\.\d{1,30})?|\d{1,30}(?:\.\d{1,30})?|[a-z]+|[^\s\w-]|--"
 )
-_DOTTED_TIME = re.compile(r"\b(\d{1,2})\.([0-5]\d)(?= ?[ap]\.?m\b)")
+_DOTTED_TIME = re.compile(r"\b(\d{1,2})\.([0-5]\d)(?= ?[ap]m\b)")
 
 # A time of day that is not on the hour is its hour, from 0 to 11, and its minutes.
 Value = Fraction | int | tuple[int, int]
@@ -63,20 +66,33 @@ class Mention:
     readings: frozenset[Value]
     # Whether the other text must have it too.
     firm: bool = True
+    # Such as "dollar", "week" or "pm". A mention without one agrees with any.
+    unit: str = ""
 
 
 def changed_number(source: str, rewrite: str) -> str:
     ours, theirs = list(mentions(source)), list(mentions(rewrite))
     for verb, own, other in (("adds", theirs, ours), ("drops", ours, theirs)):
-        known = {reading for mention in other for reading in mention.readings}
+        units = defaultdict(set)
+        for mention in other:
+            for reading in mention.readings:
+                units[reading].add(mention.unit)
         for mention in own:
-            if mention.firm and known.isdisjoint(mention.readings):
+            known = {unit for reading in mention.readings for unit in units[reading]}
+            if mention.firm and not known:
                 return f"{verb} {mention.words}"
+            if known and mention.unit and known.isdisjoint({mention.unit, ""}):
+                return f"{verb} {mention.words} ({mention.unit})"
     return ""
 
 
+def is_number(word: str) -> bool:
+    """Such as `Eighth` or `VIII`, which take capitals without being names."""
+    return word.lower() in _SMALL or (bool(ROMAN.fullmatch(word)) and spelt_plainly(word).isdecimal())
+
+
 def mentions(text: str) -> Iterator[Mention]:
-    text = _JOINED.sub(r"\1 \2", _DOTTED_TIME.sub(r"\1:\2", text.lower().translate(str.maketrans(_FRACTIONS))))
+    text = _JOINED.sub(r"\1 \2", _DOTTED_TIME.sub(r"\1:\2", spelt_plainly(text).translate(str.maketrans(_FRACTIONS))))
     # The padding spares every look ahead a test for the end.
     tokens = [*_TOKEN.findall(text), *[""] * 8]
     start = 0
@@ -87,8 +103,19 @@ def mentions(text: str) -> Iterator[Mention]:
         if end == start + 1 and word in _HINTS:
             yield Mention(word, frozenset(_HINTS[word]), firm=False)
         elif readings:
-            yield Mention(" ".join(tokens[start:end]), frozenset(readings))
+            yield _in_context(tokens[max(0, start - 2) : start], tokens[start:end], tokens[end : end + 8], readings)
         start = end
+
+
+def _in_context(before: list[str], words: list[str], after: list[str], readings: set[Value]) -> Mention:
+    hour = min(int(one[0] if isinstance(one, tuple) else one) for one in readings)
+    unit = unit_of(before, after, hour)
+    if ":" in (first := words[0]) and not unit:
+        # The twenty-four-hour clock.
+        unit = "pm" if int(first.partition(":")[0]) in range(13, 24) else "am" if first.startswith("0") else ""
+    if is_negative(before, after):
+        words, readings = ["minus", *words], {one if isinstance(one, tuple) else -one for one in readings}
+    return Mention(" ".join(words), frozenset(readings), words != ["one"], unit)
 
 
 def _time(hour: int, minutes: int) -> Value:
