@@ -101,6 +101,8 @@ class Register(Settings):
 class Modernising(Settings):
     """How a model makes a modern source for each target: first a plan, then a passage from the plan alone."""
 
+    enabled: bool = True
+    """Switch it off to train on `adapter.pairs` alone."""
     model: Name | None = None
     """The name of one of `models`, on any back end; by default, the adapter's base."""
     plan: ExistingPath = _SHIPPED / "plan.txt"
@@ -125,6 +127,10 @@ class Modernising(Settings):
     """A source is unrelated if it has less than this share of the target's content words."""
     length: tuple[float, float] = (0.4, 1.8)
     """The least and the most words in a source, for each word of its target."""
+    entailed: float = Field(0.1, ge=0, le=1)
+    """The least probability that each half of a pair entails each sentence of the other, in the fact gate."""
+    min_faithful: float = Field(0.25, ge=0, le=1)
+    """The run stops before training if less than this share of the training pairs, tables included, is kept."""
     seed: int = 0
     """Change it to draw new modernisations."""
 
@@ -137,6 +143,17 @@ class Modernising(Settings):
         if not 0 < self.length[0] <= 1 <= self.length[1] <= 10:
             raise ValueError("`length` takes a ratio up to 1 and one from 1 to 10, such as [0.4, 1.8]")
         return self
+
+
+class PairTable(Settings):
+    """Pairs that were made elsewhere. They are taken as faithful."""
+
+    table: ExistingPath
+    """A CSV, TSV or xlsx file with a modern `source`, and its period `target` or a `book` and a `locator`."""
+    count: int | None = Field(None, ge=1)
+    """Train on at most this many of its pairs, drawn by a hash of their sources; by default, all."""
+    held_out: int = Field(100, ge=0)
+    """Hold out at most this many of its pairs by the evaluation set's authors."""
 
 
 class Instructions(Settings):
@@ -212,6 +229,8 @@ class Adapter(Settings):
     """The passages taken from them."""
     modernising: Modernising = Modernising()
     """How the modern half of each pair is made."""
+    pairs: list[PairTable] = []
+    """Tables of further pairs."""
     instructions: Instructions = Instructions()
     """What the trained adapters are told."""
     training: Training = Training()
@@ -238,6 +257,8 @@ class Adapter(Settings):
     @model_validator(mode="after")
     def _has_texts(self) -> Self:
         require_distinct("adapter.corpora", [corpus.name for corpus in self.corpora])
+        if not (self.modernising.enabled or self.pairs or self.names == ["main"] and self.published):
+            raise ValueError("with `modernising` switched off there are no pairs; give a table in `pairs`")
         if counted := [corpus.name for corpus in self.corpora if corpus.counts]:
             raise ValueError(f"corpus {counted[0]} has counts but no text; give the adapter a folder or a manifest")
         return self

@@ -57,6 +57,8 @@ class Inputs(Settings):
     """The fewest words in a paragraph, and in a real period passage beside it."""
     max_words: int = Field(160, ge=10, le=2000)
     """The most."""
+    period_compatible: bool = True
+    """Take only plain prose with no later year, no term of the lexicon and few words that the period's books lack."""
     last_year: int | None = None
     """A paragraph that names a later year is not period-compatible; by default, the year of the latest book."""
     max_unknown: float = Field(0.1, ge=0, le=1)
@@ -93,7 +95,7 @@ class Evaluation(Settings):
     inputs: Inputs = Field(default_factory=Inputs)
     """The modern paragraphs."""
     anachronisms: ExistingPath | None = None
-    """A list of later words and phrases, one a line, with `#` comments; by default, derived from the two corpora."""
+    """A list of later words and phrases, one a line, with `#` comments; by default, the shipped one."""
     naive: ExistingPath = _SHIPPED / "naive.txt"
     """The template of the naive prompt, which the base model is given with no adapter. It may use `{{ style }}`."""
     headed: int = Field(100, ge=0)

@@ -30,14 +30,14 @@ class Entailment(Settings):
 
 
 class Facts(Settings):
-    """The fact gate: names and numbers, entailment both ways, and a language model's verdict. All must pass."""
+    """The fact gate: names and numbers, entailment both ways, and any checker's verdict. All must pass."""
 
     not_names: ExistingPath = Path("resources/gate/not_names.txt")
     """Words that take a capital without naming anyone, such as `Sir` and `Providence`."""
     entailment: Entailment = Entailment()
     """The classifier and its thresholds."""
     checker: Name | None = None
-    """The one of `models` that gives the verdict, on any back end; by default, the adapter's base."""
+    """The one of `models` that gives the verdict, on any back end; by default, none is asked."""
     prompt: ExistingPath = Path("resources/prompts/adapter/check.txt")
     """The checker's template. It shows `{{ source }}` and `{{ rewrite }}`, and asks for `Yes` (faithful) or `No`."""
     thinking_tokens: int = Field(4000, ge=0)

@@ -39,6 +39,19 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Dropped:
+    """A modernisation that made no pair."""
+
+    set: AuthorSet
+    kind: Kind
+    register: str
+    # "plan", "passage" or "fact gate".
+    step: str
+    reason: str
+    reply: str
+
+
+@dataclass(frozen=True)
 class Preference:
     kind: Kind
     source: str

@@ -100,6 +100,19 @@ def evaluation_rows(table: pd.DataFrame, draws: Mapping[str, Draws], k: int) -> 
         yield row | {"resampled": coarsest_units(passages)[0] if system == PERIOD else "passages"}
 
 
+def group_rows(table: pd.DataFrame, counts: Floats, scale: Scale, bootstrap: Bootstrap) -> Iterator[Row]:
+    """Each writer on each group of the inputs, such as a genre, against that group's own sources."""
+    for group, passages in table[table["system"] != PERIOD].groupby("group"):
+        systems = dict(list(passages.groupby("system", sort=False)))
+        draws = {system: bootstrap.system(own, counts[own.index], scale) for system, own in systems.items()}
+        for system, own in draws.items():
+            row: Row = {"group": group, "system": system, "passages": len(systems[system])}
+            measures = {"position_shift": own["position"] - draws[MODERN]["position"], **own}
+            for name in ("position_shift", *_COMPARED):
+                row |= estimate(measures[name], name)
+            yield row
+
+
 def contrast_rows(draws: Mapping[str, Draws]) -> Iterator[Row]:
     """The main adapter against the naive prompt and against each variant, under the same selection."""
     for selected in (False, True):
@@ -144,6 +157,7 @@ def system_tables(
     differences = ["system", "against", "measure", "difference", "difference_low", "difference_high"]
     return {
         "evaluation": pd.DataFrame(evaluation_rows(table, draws, k)).astype({"k": "Int64"}),
+        "evaluation_by_group": pd.DataFrame(group_rows(table, counts, scale, bootstrap)),
         "contrasts": pd.DataFrame(contrast_rows(draws), columns=differences),
         "judge": pd.DataFrame([judge_row(passages, bootstrap)]),
         "depth_by_register": depth_table(passages, "register", bootstrap),
@@ -154,7 +168,7 @@ def system_tables(
 def compare_systems(
     passages: Path, counts: Path, scale: Path, k: int, resamples: int, seed: int, tables: Files
 ) -> None:
-    """Write evaluation, contrasts, judge, depth_by_register and depth_by_heading .csv."""
+    """Write evaluation, evaluation_by_group, contrasts, judge, depth_by_register and depth_by_heading .csv."""
     with threadpool_limits(1):
         made = system_tables(read_table(passages), np.load(counts), Scale.load(scale), k, Bootstrap(resamples, seed))
     for name, table in made.items():

@@ -16,7 +16,7 @@ from periodlab.corpus.readers import read_document
 from periodlab.corpus.readers.wikitext import detokenise, is_tokenised
 from periodlab.corpus.text.normalise import normalise
 from periodlab.studies.adapter.evaluation.excerpts import Excerpt
-from periodlab.studies.adapter.evaluation.lexicon import Lexicon, derive_lexicon, letter_words, read_lexicon
+from periodlab.studies.adapter.evaluation.lexicon import Lexicon, later_than, letter_words, read_lexicon
 from periodlab.studies.adapter.evaluation.vocabulary import read_vocabulary
 from periodlab.studies.adapter.pairs.partition import read_partition
 from periodlab.studies.adapter.pairs.passages import is_sound, tidy, verse_lines
@@ -24,7 +24,6 @@ from periodlab.studies.adapter.records import Target, read_records, write_record
 
 # However few are rewritten, the judge is tested on this many if there are enough.
 JUDGED = 500
-COMPATIBLE = "period-compatible"
 _YEAR = re.compile(r"(?<![\d$£.,])(?:1\d|20)\d\d(?![.,]?\d)")
 
 
@@ -45,28 +44,24 @@ def draw_inputs(
     """
     known = read_vocabulary(vocabulary)
     years = [book.year for book in read_partition(partition) if book.year]
-    if not (last_year := settings.last_year or max(years, default=0)):
+    if not (last_year := settings.last_year or max(years, default=0)) and settings.period_compatible:
         raise UserError("the adapter's books have no years; set `adapter.evaluation.inputs.last_year`")
     distinct = {excerpt.id: excerpt for excerpt in modern_paragraphs(manifests)}
     modern = sorted(distinct.values(), key=lambda excerpt: stable_number(settings.seed, excerpt.id))
     fates: Counter[str] = Counter()
-    if anachronisms:
-        terms = read_lexicon(*anachronisms)
-    else:
-        modern, apart = modern[: len(modern) // 2], modern[len(modern) // 2 :]
-        terms = derive_lexicon([normalise(excerpt.text) for excerpt in apart], known)
-        fates["kept apart to derive the lexicon"] = len(apart)
+    terms = read_lexicon(*anachronisms) if anachronisms else later_than(known)
     drawn: list[Excerpt] = []
+    usable = "period-compatible" if settings.period_compatible else "usable"
     for excerpt in modern:
-        fates[fate := obstacle(excerpt.text, settings, last_year, terms, known) or COMPATIBLE] += 1
-        if fate == COMPATIBLE and len(drawn) < max(settings.count, JUDGED):
+        fates[fate := obstacle(excerpt.text, settings, last_year, terms, known) or usable] += 1
+        if fate == usable and len(drawn) < max(settings.count, JUDGED):
             text = tidy(excerpt.text, "prose")
             drawn.append(replace(excerpt, role="input" if len(drawn) < settings.count else "spare", text=text))
     if len(drawn) < 2:
         causes = ", ".join(f"{count:,} {fate}" for fate, count in fates.most_common()) or "no paragraphs"
         raise UserError(f"adapter.evaluation.inputs gives too few paragraphs ({causes}); add texts, or ease its limits")
     if len(drawn) < settings.count:
-        print(f"inputs: {len(drawn):,} of the {settings.count:,} paragraphs asked for are period-compatible")
+        print(f"inputs: {len(drawn):,} of the {settings.count:,} paragraphs asked for are {usable}")
     write_records(excerpts, [*_period_paragraphs(targets, settings), *drawn])
     write_text(lexicon, "".join(f"{term}\n" for term in terms.terms))
     write_rows(screening, ("fate", "paragraphs"), ({"fate": fate, "paragraphs": n} for fate, n in fates.most_common()))
@@ -87,13 +82,15 @@ def modern_paragraphs(manifests: Sequence[Path]) -> Iterator[Excerpt]:
             paragraphs = [detokenise(line.strip()) for paragraph in paragraphs for line in paragraph.split("\n")]
         for paragraph in paragraphs:
             if not verse_lines(paragraph):
-                yield Excerpt(digest(paragraph.split())[:16], "input", text.id, "", paragraph)
+                yield Excerpt(digest(paragraph.split())[:16], "input", text.id, "", paragraph, text.group)
 
 
 def obstacle(paragraph: str, settings: Inputs, last_year: int, terms: Lexicon, known: Collection[str]) -> str:
     """The first reason why a paragraph is not period-compatible, or ""."""
     if not _fits(text := tidy(paragraph, "prose"), settings):
         return "too short or too long"
+    if not settings.period_compatible:
+        return ""
     if any(int(year) > last_year for year in _YEAR.findall(text)):
         return f"with a year after {last_year}"
     if not is_sound(paragraph, text):

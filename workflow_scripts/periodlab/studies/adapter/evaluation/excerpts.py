@@ -22,6 +22,8 @@ class Excerpt:
     book: str
     author_key: str
     text: str
+    # A modern paragraph's group in its corpus, such as a genre.
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Output:
     # The source's register, or whether its heading was `attached` or `removed`.
     form: str = ""
     fact_failure: bool | None = None
-    # No candidate survived, so the text is the source.
+    # No sentence had a survivor, so the text is the source.
     unchanged: bool | None = None
     # The share of its samples that ended before the cap on tokens.
     stopped: float | None = None

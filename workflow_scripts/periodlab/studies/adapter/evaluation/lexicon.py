@@ -1,18 +1,13 @@
 """Words that the period lacks: later ones, and mock-antique ones."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from periodlab.core.decoding import read
 from periodlab.core.errors import Excluded, UserError
 from periodlab.corpus.text.normalise import normalise
-from periodlab.layout import locate
-
-MIN_PARAGRAPHS = 3
-# A word that was this often to be expected is missing by chance once in 150 times.
-MIN_EXPECTED = 5
+from periodlab.layout import RESOURCES, locate
 
 _WORD = re.compile(r"[^\W\d_]+")
 # Symbols count, so that `C++` and `<head>` are not taken for `c` and `head`. Hyphens are as good as spaces.
@@ -66,17 +61,9 @@ def read_lexicon(path: Path) -> Lexicon:
     return Lexicon(filter(None, (_COMMENT.sub("", line).strip().strip('",;').strip() for line in lines)))
 
 
-def derive_lexicon(modern: Sequence[str], period: Mapping[str, int]) -> Lexicon:
-    """Lower-case words of several modern paragraphs that the period's books lack, by more than chance."""
-    paragraphs = [letter_words(text) for text in modern]
-    uses = Counter(word for words in paragraphs for word in words)
-    spread = Counter(word for words in paragraphs for word in set(words))
-    sizes = sum(period.values()) / max(uses.total(), 1)
-    return Lexicon(
-        word
-        for word, count in uses.items()
-        if word.islower() and word not in period and spread[word] >= MIN_PARAGRAPHS and count * sizes >= MIN_EXPECTED
-    )
+def later_than(period: Collection[str]) -> Lexicon:
+    """The shipped terms, without those that the period's own books use."""
+    return Lexicon(term for term in read_lexicon(RESOURCES / "anachronisms.txt").terms if term not in period)
 
 
 def invented_archaisms(text: str, source: str, period: Collection[str]) -> list[str]:

@@ -17,8 +17,8 @@ from periodlab.studies.adapter.evaluation.vocabulary import read_vocabulary
 from periodlab.studies.adapter.records import Pair, read_records
 
 COLUMNS = (
-    *("trial", "system", "form", "id", "book", "author", "words", "source_words", "nll", "tokens", "copy_ratio"),
-    *("anachronisms", "archaisms", "fact_failure", "unchanged", "stopped", "terms", "source", "text"),
+    *("trial", "system", "form", "id", "book", "author", "group", "words", "source_words", "nll", "tokens"),
+    *("copy_ratio", "anachronisms", "archaisms", "fact_failure", "unchanged", "stopped", "terms", "source", "text"),
 )
 _WORD = re.compile(r"\w+(?:'\w+)*")
 
@@ -50,7 +50,7 @@ def measure_passages(
     judged = [output.text for output in everything if output.trial in ("table", "judge")]
     scores = dict(zip(judged, Judge(judge, store, device).scores(judged), strict=True))
     terms, known = read_lexicon(lexicon), read_vocabulary(vocabulary)
-    origins = {excerpt.id: {"book": excerpt.book, "author": excerpt.author_key} for excerpt in real}
+    origins = {one.id: {"book": one.book, "author": one.author_key, "group": one.group} for one in real}
     rows = (
         _measure(output, terms, known, heading)
         | origins.get(output.id, {})

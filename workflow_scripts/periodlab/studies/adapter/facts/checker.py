@@ -64,8 +64,8 @@ def forecast_checks(
     return Forecast(f"fact checks, {stage}", checker, "passages' verdicts", passages, passages, expected, bound)
 
 
-def announce_cost(settings: Facts, checker: Model, sources: Sequence[str], each: float = USUAL_CHECKS) -> None:
-    if checker.paid:
+def announce_cost(settings: Facts, checker: Model | None, sources: Sequence[str], each: float = USUAL_CHECKS) -> None:
+    if checker and checker.paid:
         found = forecast_checks("", settings, checker, len(sources), sum(len(text.split()) for text in sources), each)
         print(
             f"{checker.name} is paid: expect about {found.describe(found.expected)}, less what the store holds",

@@ -1,4 +1,4 @@
-"""The fact gate: names and numbers, entailment both ways, and a language model's verdict. A pair must pass all."""
+"""The fact gate: names and numbers, entailment both ways, and any checker's verdict. A pair must pass all."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,16 +24,18 @@ class Fault(NamedTuple):
 class Gate:
     """Each model is loaded when the store first lacks one of its answers."""
 
-    def __init__(self, settings: Facts, checker: Model, store: Path, device: Device) -> None:
+    def __init__(self, settings: Facts, checker: Model | None, store: Path, device: Device) -> None:
         self._not_names = read_not_names(settings.not_names)
         self.entailer = Entailer(settings.entailment, store, device)
-        self._question, self._checker = Question(settings, checker), Client(checker, store, device, "fact check")
+        self._settings = settings
+        self.checker = Client(checker, store, device, "fact check") if checker else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._checker.close()
+        if self.checker:
+            self.checker.close()
 
     def faults(self, pairs: Pairs) -> list[Fault | None]:
         """Each pair's first fault, from the cheapest check that finds one; None for a pair that passes."""
@@ -62,7 +64,10 @@ class Gate:
         ]
 
     def checker_faults(self, pairs: Pairs) -> list[Fault | None]:
-        replies = self._checker.complete(self._question.request(*pair) for pair in pairs)
+        if not self.checker:
+            return [None] * len(pairs)
+        question = Question(self._settings, self.checker.model)
+        replies = self.checker.complete(question.request(*pair) for pair in pairs)
         return [
             None
             if verdict

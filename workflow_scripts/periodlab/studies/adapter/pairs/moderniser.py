@@ -13,7 +13,7 @@ from periodlab.core.files import stable_number
 from periodlab.llm.request import Completion, Conversation, Message, Request
 from periodlab.llm.templates import ChatTemplate
 from periodlab.studies.adapter.pairs.modern_replies import lines_of, plan_fault, source_fault, source_of
-from periodlab.studies.adapter.records import Pair, Target
+from periodlab.studies.adapter.records import Dropped, Pair, Target
 
 # A reply may take this many tokens for each word of the longest source that would be kept, and a few more.
 TOKENS_PER_WORD, EXTRA_TOKENS = 1.4, 24
@@ -25,16 +25,10 @@ class Task:
     register: str
 
 
-@dataclass(frozen=True)
-class Dropped:
-    # "plan" or "passage".
-    step: str
-    reason: str
-    reply: str
-
-
 def list_tasks(targets: Sequence[Target], settings: Modernising, ablation: bool = False) -> list[Task]:
     """A target's registers are drawn by hash, so that it keeps them when targets or registers are added."""
+    if not settings.enabled:
+        return []
     names = [register.name for register in settings.registers]
     training = [target for target in targets if target.set == "adapter"]
     if ablation:
@@ -82,10 +76,10 @@ class Moderniser:
         target = task.target
         reply, fault = yield from self._ask(self.plan_request(target), plan_fault, target)
         if fault:
-            return Dropped("plan", fault, reply.text)
+            return Dropped(target.set, target.kind, task.register, "plan", fault, reply.text)
         reply, fault = yield from self._ask(self.source_request(task, "\n".join(lines_of(reply))), source_fault, target)
         if fault:
-            return Dropped("passage", fault, reply.text)
+            return Dropped(target.set, target.kind, task.register, "passage", fault, reply.text)
         return Pair(target.id, target.set, target.kind, task.register, source_of(reply, target.kind), target.text)
 
     def _ask(

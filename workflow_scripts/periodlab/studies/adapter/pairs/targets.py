@@ -14,7 +14,6 @@ from typing import NamedTuple, get_args
 
 from periodlab.config.adapter import AuthorSet, Kind, Targets
 from periodlab.core.errors import Excluded, UserError
-from periodlab.core.files import digest
 from periodlab.core.job import run_job
 from periodlab.core.progress import Progress
 from periodlab.core.tables import write_rows
@@ -22,6 +21,7 @@ from periodlab.corpus.readers import read_document
 from periodlab.corpus.text.duplicates import MIN_RESEMBLANCE, SKETCH_SIZE
 from periodlab.corpus.text.removal import write_accounts
 from periodlab.studies.adapter.pairs.books import Book
+from periodlab.studies.adapter.pairs.locators import passage_id
 from periodlab.studies.adapter.pairs.partition import read_partition
 from periodlab.studies.adapter.pairs.passages import candidates, is_sound, tidy
 from periodlab.studies.adapter.records import Target, write_records
@@ -119,9 +119,7 @@ def _passages(book: Book, kind: Kind, lots: Iterable[tuple[bytes, str]]) -> Iter
     turn = 0
     for number, original in lots:
         if is_sound(original, text := tidy(original, kind)):
-            yield Drawn(
-                turn, number, Target(digest(_letters(text))[:16], book.id, book.author_key, book.set, kind, text)
-            )
+            yield Drawn(turn, number, Target(passage_id(text), book.id, book.author_key, book.set, kind, text))
             turn += 1
 
 
