@@ -51,7 +51,7 @@ def forecasts():
 
 def fact_checks(wildcards):
     """The forecasts of a paid checker's verdicts, which follow from the config alone."""
-    bought = study.adapter and roles.checker.paid and is_asked(rules.fetch_entailment_model.output)
+    bought = study.adapter and roles.checker and roles.checker.paid and is_asked([*JUDGE, *rules.audit_gate.output])
     return roles.forecasts() if bought else []
 
 
@@ -62,5 +62,5 @@ def trials(wildcards):
         buying["adapter"] = [roles.moderniser, roles.checker, *(plan.assignments[name].model for name in roles.joined)]
     if study.simulation and is_asked(rules.list_books.output):
         buying["simulation"] = SIMULATION_MODELS
-    paid = [name for name, models in buying.items() if any(model.paid for model in models)]
+    paid = [name for name, models in buying.items() if any(model and model.paid for model in models)]
     return [f"{SCRATCH}/tried/{name}/{part}" for name in paid for part in PARTS[name]]

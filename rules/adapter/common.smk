@@ -1,5 +1,7 @@
 def weights_of(writer):
-    """The record of the base, and the adapter of that name if there is one."""
+    """The record of the base, and the adapter of that name if there is one. A prompted model is pinned as it runs."""
+    if writer == "prompted":
+        return []
     if writer == "main" and study.adapter.published:
         return [*pinned(roles.base), f"{ADAPTER}/published.json"]
     return [*pinned(roles.base), *([f"{ADAPTER}/adapters/{writer}"] if writer in EXAMPLES else [])]

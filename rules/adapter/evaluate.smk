@@ -7,7 +7,7 @@ MODERN = {corpus.name: corpus for corpus in EVALUATING.inputs.corpora}
 MODERN_LISTINGS = {name: list_corpus(corpus, study.store) for name, corpus in MODERN.items()}
 HEADING = Template(EVALUATING.heading, ()).render()
 # A published adapter needs no pairs, and none are bought only to evaluate it.
-HELD_OUT_PAIRS = rules.modernise.output.pairs if roles.trained else []
+HELD_OUT_PAIRS = rules.gate_pairs.output.pairs if roles.trained else []
 
 
 rule collect_inputs:
@@ -183,7 +183,7 @@ rule compare_systems:
         counts=rules.count_passages.output,
         scale=rules.calibrate_apart.output.scale,
     output:
-        tables=tables(ADAPTER, "evaluation contrasts judge depth_by_register depth_by_heading"),
+        tables=tables(ADAPTER, "evaluation evaluation_by_group contrasts judge depth_by_register depth_by_heading"),
     log:
         f"{LOGS}/compare_systems.log",
     conda:

@@ -43,7 +43,7 @@ ADAPTER_FILES = [
     *rules.partition_books.output,
     rules.draw_targets.output.books,
     rules.draw_targets.output.removed,
-    *([rules.modernise.output.dropped] if roles.trained else []),
+    *([rules.gate_pairs.output.dropped] if roles.trained else []),
     *rules.tabulate_training.output,
     *rules.audit_gate.output,
     *expand(rules.gather_rewritten.output, name=[*REWRITING.corpora, *roles.joined]),

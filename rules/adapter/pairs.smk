@@ -9,6 +9,11 @@ MODERNISER = needs(roles.moderniser)
 MODERNISING = {"settings": study.adapter.modernising, "model": roles.moderniser, "store": study.store}
 REGISTERS = [register.template for register in study.adapter.modernising.registers]
 MODERNISING_PROMPTS = [locate(path) for path in (study.adapter.modernising.plan, *REGISTERS)]
+CLASSIFYING = needs(roles.entailment)
+FACTS = study.adapter.rewriting.facts
+# The fact gate without a checker.
+DIRECT_GATE = [f"{ADAPTER}/entailment.json", locate(FACTS.not_names)]
+PAIR_GATE = {"settings": study.adapter.modernising, "facts": FACTS, **MACHINE}
 # Changes when a book comes, goes or moves to another set, and when a download is to be tried again.
 BOOKS_STATE = digest([list(map(str, BOOKS)), [download_round(corpus, study.store) for corpus in study.adapter.corpora]])
 
@@ -91,8 +96,8 @@ rule modernise:
         model=pinned(roles.moderniser),
         approval=approval(roles.moderniser),
     output:
-        pairs=f"{ADAPTER}/pairs.jsonl",
-        dropped=f"{ADAPTER}/dropped.csv",
+        pairs=f"{ADAPTER}/pairs/modernised.jsonl",
+        unusable=f"{ADAPTER}/pairs/unusable.jsonl",
     log:
         f"{LOGS}/modernise.log",
     localrule: roles.moderniser.remote
@@ -106,7 +111,7 @@ rule modernise:
     shell:
         job(
             "studies.adapter.pairs.modernise --targets {input.targets:q} --pairs {output.pairs:q}"
-            " --dropped {output.dropped:q}"
+            " --unusable {output.unusable:q}"
         )
 
 
@@ -117,9 +122,69 @@ use rule modernise as modernise_for_ablation with:
         # Side by side, the two jobs would each buy the plans.
         after=rules.modernise.output.pairs,
     output:
-        pairs=f"{ADAPTER}/ablation/pairs.jsonl",
-        dropped=f"{ADAPTER}/ablation/dropped.csv",
+        pairs=f"{ADAPTER}/ablation/modernised.jsonl",
+        unusable=f"{ADAPTER}/ablation/unusable.jsonl",
     log:
         f"{LOGS}/modernise_for_ablation.log",
     params:
         settings(device=plan.device, ablation=True, **MODERNISING),
+
+
+rule read_pair_tables:
+    """Read the pairs that were made elsewhere, and cut their targets from the books."""
+    input:
+        partition=rules.partition_books.output,
+        tables=[locate(item.table) for item in study.adapter.pairs],
+    output:
+        pairs=f"{ADAPTER}/pairs/from_tables.jsonl",
+    log:
+        f"{LOGS}/read_pair_tables.log",
+    conda:
+        "../../envs/nlp.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(tables=study.adapter.pairs),
+    shell:
+        job("studies.adapter.pairs.pair_tables --partition {input.partition:q} --pairs {output.pairs:q}")
+
+
+rule gate_pairs:
+    """Keep the modernisations that say what their passages say, and stop if too few do."""
+    input:
+        modernised=rules.modernise.output.pairs,
+        unusable=rules.modernise.output.unusable,
+        joined=rules.read_pair_tables.output.pairs,
+        gate=DIRECT_GATE,
+    output:
+        pairs=f"{ADAPTER}/pairs.jsonl",
+        dropped=f"{ADAPTER}/dropped.csv",
+    log:
+        f"{LOGS}/gate_pairs.log",
+    conda:
+        CLASSIFYING.conda
+    threads: CLASSIFYING.threads
+    resources:
+        **CLASSIFYING.resources,
+    params:
+        settings(**PAIR_GATE),
+    shell:
+        job(
+            "studies.adapter.pairs.gate_pairs --modernised {input.modernised:q} --unusable {input.unusable:q}"
+            " --joined {input.joined:q} --pairs {output.pairs:q} --dropped {output.dropped:q}"
+        )
+
+
+use rule gate_pairs as gate_pairs_for_ablation with:
+    input:
+        modernised=rules.modernise_for_ablation.output.pairs,
+        unusable=rules.modernise_for_ablation.output.unusable,
+        joined=rules.gate_pairs.output.pairs,
+        gate=DIRECT_GATE,
+    output:
+        pairs=f"{ADAPTER}/ablation/pairs.jsonl",
+        dropped=f"{ADAPTER}/ablation/dropped.csv",
+    log:
+        f"{LOGS}/gate_pairs_for_ablation.log",
+    params:
+        settings(ablation=True, **PAIR_GATE),

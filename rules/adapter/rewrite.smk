@@ -2,11 +2,7 @@ REWRITTEN = f"{ADAPTER}/rewritten"
 REWRITING = study.adapter.rewriting
 REWRITER, JUDGING = needs(roles.most_demanding), needs(roles.judge)
 JUDGE = pinned(roles.judge) if study.adapter.evaluation.judge.model else [f"{ADAPTER}/judge"]
-GATE = [
-    *pinned(roles.checker),
-    f"{ADAPTER}/entailment.json",
-    *map(locate, (REWRITING.facts.prompt, REWRITING.facts.not_names)),
-]
+GATE = [*DIRECT_GATE, *pinned(roles.checker), locate(FACTS.prompt)]
 
 
 rule train_judge:
@@ -79,7 +75,7 @@ rule audit_gate:
 rule find_preferences:
     """Turn the selector's choices among the main adapter's rewrites into preferences for DPO."""
     input:
-        pairs=rules.modernise.output.pairs,
+        pairs=rules.gate_pairs.output.pairs,
         models=rewriting_with("main"),
         approval=approval(roles.checker),
     output:
@@ -165,9 +161,10 @@ rule rewritten:
 
 
 rule prepare_to_rewrite:
-    """Make all that `periodlab rewrite` needs."""
+    """Make all that `periodlab rewrite` needs, for an adapter or for `prompted`."""
     input:
         models=lambda wildcards: rewriting_with(wildcards.name),
+        scale=f"{ADAPTER}/scale/scale.json",
     output:
         ready=touch(f"{ADAPTER}/ready/{{name}}"),
     localrule: True

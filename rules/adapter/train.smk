@@ -1,7 +1,7 @@
 TRAINING = needs(roles.trainee)
 EXAMPLES = {
-    "main": rules.modernise.output.pairs,
-    "formal": rules.modernise_for_ablation.output.pairs,
+    "main": rules.gate_pairs.output.pairs,
+    "formal": rules.gate_pairs_for_ablation.output.pairs,
     "dpo": f"{ADAPTER}/preferences.jsonl",
 }
 
@@ -10,7 +10,7 @@ rule train_adapter:
     """Train one adapter. `dpo` goes on from the main one, and the others start from the base."""
     input:
         examples=lambda wildcards: EXAMPLES[wildcards.adapter],
-        held_out=rules.modernise.output.pairs,
+        held_out=rules.gate_pairs.output.pairs,
         start=lambda wildcards: weights_of("main") if wildcards.adapter == "dpo" else pinned(roles.base),
         card=locate(Path("resources/adapter_card.md")),
     output:

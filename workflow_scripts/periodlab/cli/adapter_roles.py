@@ -1,10 +1,12 @@
 """Which model does what in the adapter study, and what it rewrites. The rules and `periodlab rewrite` share these."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from periodlab.cli.plan import LocalPart, Plan
 from periodlab.config.adapter import Instructions
-from periodlab.config.models import Model, TransformersModel, VllmModel
+from periodlab.config.models import Model, Sampling, TransformersModel, VllmModel
 from periodlab.config.rewriting import Rewriting
 from periodlab.core.errors import UserError, require_known
 from periodlab.llm.forecast import Forecast
@@ -29,8 +31,10 @@ class Roles:
             raise UserError("the config has no `adapter` section; add one, as docs/adapter.md describes")
         self.plan, self.adapter, self.folder = plan, adapter, f"{plan.study.results.as_posix()}/adapter"
         self.base = self._base()
-        self.moderniser = self._model("modernising.model", adapter.modernising.model or adapter.base)
-        self.checker = self._model("rewriting.facts.checker", adapter.rewriting.facts.checker or adapter.base)
+        moderniser = adapter.modernising.model if adapter.modernising.enabled else None
+        self.moderniser = self._model("modernising.model", moderniser or adapter.base)
+        checker = adapter.rewriting.facts.checker
+        self.checker = self._model("rewriting.facts.checker", checker) if checker else None
         self.entailment = adapter.rewriting.facts.entailment.weights
         self.judge = self._judge()
         # A job that writes and checks runs the classifier itself, beside any vLLM server that it starts.
@@ -49,7 +53,8 @@ class Roles:
         together = {"rewriting": self.base, "entailment": self.entailment, "checker": self.checker}
         models = trained | together | ({"judge": self.judge} if self.adapter.evaluation.judge.model else {})
         hosts = {"training": self.trainee} | dict.fromkeys(together, self.most_demanding)
-        return {role: LocalPart(model, hosts.get(role, model)) for role, model in models.items() if not model.remote}
+        local = {role: model for role, model in models.items() if model and not model.remote}
+        return {role: LocalPart(model, hosts.get(role, model)) for role, model in local.items()}
 
     def writer(self, name: str) -> TransformersModel | VllmModel:
         """The base with the adapter of that name, or with none for the naive prompt."""
@@ -67,9 +72,23 @@ class Roles:
 
     def rewriter(self, name: str = "main") -> Rewriter:
         # Settings that only say what to rewrite must not rerun a job that they do not concern.
-        how = Rewriting(**self.adapter.rewriting.model_dump(exclude={"preferences", "corpora", "max_texts", "shards"}))
+        others = {"prompt", "preferences", "corpora", "max_texts", "shards"}
+        how = Rewriting(**self.adapter.rewriting.model_dump(exclude=others))
         writer, store = self.writer(name), self.plan.study.store
         return Rewriter(how, writer, self.instruction(name), self.judge, self.checker, store, self.plan.device)
+
+    def prompter(self, name: str) -> Rewriter:
+        """Any of `models`, under an instruction alone. A service gets as much of the sampling as it honours."""
+        require_known("--model", "model", [name], set(self.plan.models))
+        rewriter, model, prompt = self.rewriter(NAIVE), self.plan.models[name], self.adapter.rewriting.prompt
+        wanted = rewriter.settings.sampling
+        for sampling in (wanted, Sampling(temperature=wanted.temperature, top_p=wanted.top_p), Sampling()):
+            with suppress(UserError):
+                model.check(sampling, "adapter.rewriting")
+                break
+        instruction = read_instruction(Instructions(prose=prompt, verse=prompt), self.adapter.style)
+        settings = rewriter.settings.model_copy(update={"sampling": sampling})
+        return replace(rewriter, settings=settings, writer=model, instruction=instruction)
 
     def gate(self) -> dict[str, Any]:
         """The arguments of `Gate`."""
@@ -86,6 +105,7 @@ class Roles:
     def forecasts(self) -> list[Forecast]:
         """The verdicts that each stage may ask of the checker."""
         adapter, rewriting, inputs = self.adapter, self.adapter.rewriting, self.adapter.evaluation.inputs
+        assert self.checker
         words = {name: self._words(name) for name in [*rewriting.corpora, *self.joined]}
         stages = {name: (count // WORDS_PER_PASSAGE + 1, count) for name, count in words.items()}
         audited = read_pairs(rewriting.facts.audit)

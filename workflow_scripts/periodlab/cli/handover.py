@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -34,5 +35,14 @@ def enter_study(options: argparse.Namespace) -> Path:
 
 
 def become_job(python: Path, module: str, **settings: Any) -> NoReturn:
-    options = (option(name, value) for name, value in settings.items())
-    os.execve(python, [str(python), "-m", f"periodlab.{module}", *options], os.environ | isolation())
+    os.execve(python, _command(python, module, settings), os.environ | isolation())
+
+
+def call_job(python: Path, module: str, **settings: Any) -> None:
+    """Wait for a job. One that fails has said why, and ends the command."""
+    if status := subprocess.call(_command(python, module, settings), env=os.environ | isolation()):
+        sys.exit(status)
+
+
+def _command(python: Path, module: str, settings: dict[str, Any]) -> list[str]:
+    return [str(python), "-m", f"periodlab.{module}", *(option(name, value) for name, value in settings.items())]

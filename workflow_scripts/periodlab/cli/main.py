@@ -17,7 +17,7 @@ periodlab [TARGET] [SNAKEMAKE OPTIONS]   run the studies in this folder's config
 periodlab init DIR                       start a study of your own in DIR
 periodlab score PATH... [--csv OUT]      place files, folders or tables of stories on the study's scale
 periodlab score --show FILE              print the prose that is measured; with --removed, what is not
-periodlab rewrite FILE [--out OUT]       rewrite a document with the study's adapter
+periodlab rewrite FILE [--out OUT]       rewrite a document with the study's adapter; also --html OUT, --model NAME
 periodlab rewrite --audit PAIRS          run the fact gate on a table of `source, rewrite`
 periodlab test [PYTEST OPTIONS]          lint, types and tests
 periodlab bench [NAME...]                write results/benchmarks.csv; on a GPU, add --env llm-cuda

@@ -210,6 +210,8 @@ class Training(Settings):
     """Recompute activations in the backward pass, to save memory; by default, for a billion parameters or more."""
     checkpoint_minutes: float = Field(5, ge=0)
     """The most training that a killed run loses."""
+    share: bool = False
+    """Keep a copy of each adapter in your cache folder, so that the same study in another folder need not train it."""
     seed: int = 0
     """Sets the first weights and the order of the pairs."""
 
@@ -257,7 +259,7 @@ class Adapter(Settings):
     @model_validator(mode="after")
     def _has_texts(self) -> Self:
         require_distinct("adapter.corpora", [corpus.name for corpus in self.corpora])
-        if not (self.modernising.enabled or self.pairs or self.names == ["main"] and self.published):
+        if not (self.modernising.enabled or self.pairs or (self.names == ["main"] and self.published)):
             raise ValueError("with `modernising` switched off there are no pairs; give a table in `pairs`")
         if counted := [corpus.name for corpus in self.corpora if corpus.counts]:
             raise ValueError(f"corpus {counted[0]} has counts but no text; give the adapter a folder or a manifest")

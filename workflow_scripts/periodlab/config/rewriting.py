@@ -51,6 +51,10 @@ class Rewriting(Settings):
 
     candidates: int = Field(16, ge=1, le=256)
     """How many rewrites of each passage are drawn: the k of best-of-k."""
+    first_round: int | None = Field(2, ge=1)
+    """Draw this many first, and the rest only where they change nothing. `null` draws all at once."""
+    by_sentence: bool = True
+    """Rewrite, check and choose each sentence of prose by itself, so that a fault costs only its sentence."""
     sampling: Sampling = Sampling(temperature=1.0, top_p=0.9, top_k=40)
     """Decoding settings."""
     min_tokens: int = Field(220, ge=1)
@@ -65,6 +69,8 @@ class Rewriting(Settings):
     """A paragraph with more words is rewritten in runs of whole sentences."""
     facts: Facts = Facts()
     """The fact gate."""
+    prompt: ExistingPath = Path("resources/prompts/adapter/prompted.txt")
+    """The instruction for `rewrite --model`, which uses no adapter. It may use `{{ style }}`."""
     preferences: int = Field(2000, ge=1)
     """How many of the training sources are rewritten to find preferences for DPO."""
     corpora: list[Name] = []
@@ -75,6 +81,11 @@ class Rewriting(Settings):
     """The number of jobs that share each corpus, or each workflow's control novels."""
     seed: int = 0
     """Change it to draw new candidates."""
+
+    @property
+    def rounds(self) -> list[int]:
+        """How many candidates a passage has after each round."""
+        return sorted({min(self.first_round or self.candidates, self.candidates), self.candidates})
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

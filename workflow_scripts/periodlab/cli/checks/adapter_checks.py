@@ -11,6 +11,7 @@ from periodlab.studies.adapter.facts.labelled import read_pairs
 from periodlab.studies.adapter.facts.names import read_not_names
 from periodlab.studies.adapter.pairs.books import Book, choose_books, divide, scale_authors
 from periodlab.studies.adapter.pairs.moderniser import Moderniser
+from periodlab.studies.adapter.pairs.pair_entries import read_entries
 
 
 def check_adapter(plan: Plan) -> None:
@@ -21,6 +22,8 @@ def check_adapter(plan: Plan) -> None:
     for name in roles.systems:
         roles.instruction(name)
     divide_books(roles)
+    for item in roles.adapter.pairs:
+        read_entries(item.table)
     _check_rewriting(roles)
     _check_evaluation(roles)
 
@@ -34,7 +37,8 @@ def divide_books(roles: Roles) -> list[Book]:
 
 def _check_rewriting(roles: Roles) -> None:
     rewriting = roles.adapter.rewriting
-    Question(rewriting.facts, roles.checker)
+    if roles.checker:
+        Question(rewriting.facts, roles.checker)
     read_not_names(rewriting.facts.not_names)
     read_pairs(rewriting.facts.audit)
     require_known("adapter.rewriting.corpora", "corpus", rewriting.corpora, set(roles.plan.corpora))

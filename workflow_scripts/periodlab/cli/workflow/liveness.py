@@ -24,8 +24,6 @@ def announce_run(on_cluster: bool) -> None:
     """Hold a shared lock that the system drops when this process ends, however it ends."""
     _MARKER.parent.mkdir(exist_ok=True)
     marker = os.open(_MARKER, os.O_CREAT | os.O_RDWR, 0o666)
-    # A command that becomes a job stays alive as that job.
-    os.set_inheritable(marker, True)
     lock(marker, shared=True)
     if not any(_LOCKS.glob("*")):
         _MARKER.write_text(socket.gethostname() if on_cluster else "")

@@ -59,6 +59,18 @@ class Preference:
     rejected: str
 
 
+@dataclass(frozen=True)
+class Delivered:
+    """One passage of a user's document, sentence by sentence, before and after."""
+
+    sources: list[str]
+    texts: list[str]
+
+    @property
+    def kept(self) -> list[str]:
+        return [source for source, text in zip(self.sources, self.texts, strict=True) if source == text]
+
+
 def write_records(path: Path, records: Iterable[object]) -> None:
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         stream.writelines(json.dumps(vars(record), ensure_ascii=False) + "\n" for record in records)

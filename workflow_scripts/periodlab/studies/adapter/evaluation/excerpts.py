@@ -38,7 +38,7 @@ class Output:
     # The source's register, or whether its heading was `attached` or `removed`.
     form: str = ""
     fact_failure: bool | None = None
-    # No sentence had a survivor, so the text is the source.
+    # No candidate but a copy survived, so the text is the source.
     unchanged: bool | None = None
     # The share of its samples that ended before the cap on tokens.
     stopped: float | None = None

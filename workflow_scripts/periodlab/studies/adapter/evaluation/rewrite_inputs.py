@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
-from periodlab.llm.perplexity import Judge
 from periodlab.studies.adapter.evaluation.excerpts import NAIVE, Excerpt, Output, Trial, system_name
-from periodlab.studies.adapter.facts.gate import Gate
 from periodlab.studies.adapter.records import Pair, read_records, write_records
-from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage, draw
+from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage
+from periodlab.studies.adapter.rewriting.outcomes import FATE_COLUMNS, Outcome, fate_rows, summary
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
-from periodlab.studies.adapter.rewriting.selector import FATE_COLUMNS, Choice, fate_rows, select, summary
 
 
 class Probe(NamedTuple):
@@ -39,27 +37,25 @@ def rewrite_inputs(
     inputs = [excerpt for excerpt in read_records(excerpts, Excerpt) if excerpt.role == "input"]
     passages = [Passage(excerpt.text) for excerpt in inputs]
     probes = [] if name == NAIVE else list(_probes(inputs[:headed], heading, pairs))
-    settings, place = rewriter.settings, (rewriter.store, rewriter.device)
-    drawn = draw(passages, rewriter.writer, rewriter.instruction.messages, settings, *place)
-    probed = draw(
-        [probe.shown for probe in probes], rewriter.writer, rewriter.instruction.messages, settings, *place, 1
-    )
-    with Gate(settings.facts, rewriter.checker, *place) as gate:
-        choices = select(passages, drawn, lambda texts: Judge(rewriter.judge, *place).perplexities(texts), gate)
-        faults = gate.faults([(passage.text, first.text) for passage, (first, *_) in zip(passages, drawn, strict=True)])
-    single = system_name(name, selected=False)
-    rows = [
-        Output("table", single, excerpt.id, excerpt.text, own[0].text, "", bool(fault), None, _stopped(own[:1]))
-        for excerpt, own, fault in zip(inputs, drawn, faults, strict=True)
-    ]
-    rows += [_best(name, excerpt, choice) for excerpt, choice in zip(inputs, choices, strict=True)]
+    outcomes, probed = rewriter.rewrite(passages), rewriter.draw([probe.shown for probe in probes], 1)
+    with rewriter.gate() as gate:
+        samples = [(choice.passage.text, choice.candidates[0].text) for one in outcomes for choice in one.choices]
+        faults = dict(zip(samples, gate.faults(samples), strict=True))
+    single, rows = system_name(name, selected=False), []
+    for excerpt, outcome in zip(inputs, outcomes, strict=True):
+        firsts = [choice.candidates[0] for choice in outcome.choices]
+        failed = any(faults[choice.passage.text, choice.candidates[0].text] for choice in outcome.choices)
+        rows.append(
+            Output("table", single, excerpt.id, excerpt.text, outcome.first_sample, "", failed, None, _stopped(firsts))
+        )
+    rows += [_best(name, excerpt, outcome) for excerpt, outcome in zip(inputs, outcomes, strict=True)]
     rows += [
         Output(probe.trial, single, probe.id, probe.source, own[0].text, probe.form, stopped=_stopped(own))
         for probe, own in zip(probes, probed, strict=True)
     ]
     write_records(outputs, rows)
-    write_rows(fates, FATE_COLUMNS, fate_rows(choices))
-    print(f"evaluation of {single}: {summary(choices)}")
+    write_rows(fates, FATE_COLUMNS, fate_rows(outcomes))
+    print(f"evaluation of {single}: {summary(outcomes)}")
 
 
 def _probes(headed: Sequence[Excerpt], heading: str, pairs: Sequence[Path]) -> Iterator[Probe]:
@@ -70,10 +66,10 @@ def _probes(headed: Sequence[Excerpt], heading: str, pairs: Sequence[Path]) -> I
         yield Probe("register", pair.target, pair.register, pair.source, Passage(pair.source, pair.kind))
 
 
-def _best(name: str, excerpt: Excerpt, choice: Choice) -> Output:
+def _best(name: str, excerpt: Excerpt, outcome: Outcome) -> Output:
     """The best-of-k row. Its text has passed the gate or is the source, so it is never a fact failure."""
-    system, stopped = system_name(name, selected=True), _stopped(choice.candidates)
-    return Output("table", system, excerpt.id, excerpt.text, choice.text, "", False, not choice.chosen, stopped)
+    system, stopped = system_name(name, selected=True), _stopped(outcome.candidates)
+    return Output("table", system, excerpt.id, excerpt.text, outcome.text, "", False, not outcome.changed, stopped)
 
 
 def _stopped(candidates: Sequence[Candidate]) -> float:

@@ -24,8 +24,9 @@ def examine(pairs: Sequence[LabelledPair], gate: Gate) -> Findings:
     """Run every part of the gate on every pair, so that each part can be judged alone."""
     texts = [(pair.source, pair.rewrite) for pair in pairs]
     alone = ([gate.direct_fault(*pair) for pair in texts], gate.entailment_faults(texts), gate.checker_faults(texts))
-    found = dict(zip(PARTS, alone, strict=True))
-    found["without_checker"] = [direct or doubt for direct, doubt in zip(*alone[:2], strict=True)]
+    found = dict(zip(PARTS if gate.checker else PARTS[:-1], alone, strict=False))
+    if gate.checker:
+        found["without_checker"] = [direct or doubt for direct, doubt in zip(*alone[:2], strict=True)]
     found["gate"] = [next(filter(None, faults), None) for faults in zip(*alone, strict=True)]
     return found
 
@@ -41,7 +42,13 @@ def rejected(pairs: Sequence[LabelledPair], faults: Sequence[Fault | None], labe
 
 
 def audit(
-    pairs: Path, settings: Facts, checker: Model, store: Path, device: Device, verdicts: Path, summary: Path = Path()
+    pairs: Path,
+    settings: Facts,
+    checker: Model | None,
+    store: Path,
+    device: Device,
+    verdicts: Path,
+    summary: Path = Path(),
 ) -> None:
     """Write each pair's verdict and, if asked, each part's rejections by label."""
     rows = read_pairs(pairs)
@@ -54,13 +61,13 @@ def audit(
         (
             vars(row)
             | {"verdict": "fail" if found["gate"][index] else "pass"}
-            | {part: ": ".join(filter(None, found[part][index] or ["pass"])) for part in PARTS}
+            | {part: ": ".join(filter(None, found[part][index] or ["pass"])) for part in PARTS if part in found}
             for index, row in enumerate(rows)
         ),
     )
     if summary.name:
         write_rows(summary, SUMMARY_COLUMNS, _summary_rows(rows, found))
-    print(*_report(rows, found, checker.name), sep="\n")
+    print(*_report(rows, found, checker.name if checker else ""), sep="\n")
 
 
 def _summary_rows(pairs: Sequence[LabelledPair], found: Findings) -> Iterator[dict[str, object]]:

@@ -3,55 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
-from periodlab.config.adapter import AuthorSet, Kind, PairTable
+from periodlab.config.adapter import AuthorSet, PairTable
 from periodlab.core.errors import Excluded, UserError
 from periodlab.core.files import stable_number
 from periodlab.core.job import run_job
-from periodlab.corpus.listing.spreadsheets import Row, read_rows
 from periodlab.corpus.readers import read_document
-from periodlab.layout import locate
 from periodlab.studies.adapter.pairs.books import Book
-from periodlab.studies.adapter.pairs.locators import LOCATOR, cut, passage_id
+from periodlab.studies.adapter.pairs.locators import cut, passage_id
+from periodlab.studies.adapter.pairs.pair_entries import Entry, read_entries
 from periodlab.studies.adapter.pairs.partition import read_partition
-from periodlab.studies.adapter.pairs.passages import tidy
 from periodlab.studies.adapter.records import Pair, write_records
-
-COLUMNS = ("source", "target", "locator", "book", "kind", "register")
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A row of a table of pairs. It has its `target`, or else a `book` and a `locator`."""
-
-    source: str
-    target: str
-    locator: str
-    book: str
-    kind: Kind
-    register: str
-
-
-def read_entries(table: Path) -> list[Entry]:
-    entries = [_entry(row) for row in read_rows(locate(table), COLUMNS, "source") if row.cells]
-    if not entries:
-        raise UserError(f"{table} has no pairs; give it a row for each, with a `source` and a `target`")
-    return list(dict.fromkeys(entries))
-
-
-def _entry(row: Row) -> Entry:
-    source, target, locator, book, named, register = (row.cells.get(name, "") for name in COLUMNS)
-    kinds: dict[str, Kind] = {"": "prose"} | {kind: kind for kind in get_args(Kind)}
-    if not (kind := kinds.get(named.casefold())):
-        raise row.error(f"its `kind` is {named!r}; write prose or verse")
-    if not source:
-        raise row.error("its `source` is empty; fill it in, or remove the row")
-    if not (target or (book and LOCATOR.fullmatch(locator := locator.lower()))):
-        raise row.error("it has no `target`; give the period text, or a `book` and a `locator` that finds it there")
-    return Entry(tidy(source, kind), tidy(target, kind), locator, book, kind, register.casefold() or "unnamed")
 
 
 def read_pair_tables(tables: list[PairTable], partition: Path, pairs: Path) -> None:

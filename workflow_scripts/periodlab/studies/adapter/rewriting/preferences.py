@@ -1,5 +1,6 @@
 """The job that turns the selector's choices into preferences for DPO."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from periodlab.core.errors import UserError
@@ -8,8 +9,9 @@ from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.studies.adapter.records import Pair, Preference, read_records, write_records
 from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage
+from periodlab.studies.adapter.rewriting.outcomes import FATE_COLUMNS, fate_rows, summary
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
-from periodlab.studies.adapter.rewriting.selector import FATE_COLUMNS, Choice, fate_rows, summary
+from periodlab.studies.adapter.rewriting.selector import Choice
 
 # A truncated reply would be trained on with an end-of-turn token that the model never wrote, and a verdict that could
 # not be read says nothing about its candidate.
@@ -27,19 +29,22 @@ def prefer(pairs: Path, count: int, rewriter: Rewriter, preferences: Path, fates
     """Only sources of the adapter's set are used. A copy is never preferred: copying is the failure to be undone."""
     sources = {Passage(pair.source, pair.kind) for pair in read_records(pairs, Pair) if pair.set == "adapter"}
     passages = sorted(sources, key=lambda passage: stable_number(rewriter.settings.seed, passage.text, passage.kind))
-    choices = rewriter.rewrite(passages[:count])
+    # A preference needs the candidates that a second round would not draw.
+    in_one_round = rewriter.settings.model_copy(update={"first_round": None})
+    outcomes = replace(rewriter, settings=in_one_round).rewrite(passages[:count])
     found = [
         Preference(choice.passage.kind, choice.passage.text, choice.text, rejected.text)
-        for choice in choices
-        if choice.text != choice.passage.text and (rejected := rejected_by(choice))
+        for outcome in outcomes
+        for choice in outcome.choices
+        if choice.changed and (rejected := rejected_by(choice))
     ]
     if not found:
         raise UserError(
-            f"the main adapter gave no preference for DPO ({summary(choices)}); "
+            f"the main adapter gave no preference for DPO ({summary(outcomes)}); "
             "raise `rewriting.candidates` or `rewriting.preferences`, or remove `dpo`"
         )
-    print(f"preferences: {len(found):,} from {summary(choices)}")
-    write_rows(fates, FATE_COLUMNS, fate_rows(choices))
+    print(f"preferences: {len(found):,} from {summary(outcomes)}")
+    write_rows(fates, FATE_COLUMNS, fate_rows(outcomes))
     write_records(preferences, found)
 
 

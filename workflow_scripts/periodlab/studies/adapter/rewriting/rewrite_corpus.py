@@ -14,8 +14,8 @@ from periodlab.corpus.manifest import NO_FILE, Text, read_manifest, write_manife
 from periodlab.corpus.readers import read_document
 from periodlab.studies.adapter.rewriting.candidates import count_words
 from periodlab.studies.adapter.rewriting.manuscript import Manuscript, converted
+from periodlab.studies.adapter.rewriting.outcomes import FATE_COLUMNS, Outcome, fate_rows, summary
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
-from periodlab.studies.adapter.rewriting.selector import FATE_COLUMNS, Choice, fate_rows, summary
 
 TEXT_COLUMNS = ("id", "source", "passages", "rewritten", "no_survivor", "share_rewritten", "excluded")
 
@@ -57,8 +57,8 @@ def rewrite_corpus(
                 manuscripts[source.id] = converted(read_document(source.file), True, rewriter.settings)
         except Excluded as error:
             originals[index] = replace(source, excluded=str(error))
-    choices = rewriter.rewrite([passage for manuscript in manuscripts.values() for passage in manuscript.passages])
-    remaining = iter(choices)
+    outcomes = rewriter.rewrite([passage for manuscript in manuscripts.values() for passage in manuscript.passages])
+    remaining = iter(outcomes)
     own = {name: list(islice(remaining, len(manuscript.passages))) for name, manuscript in manuscripts.items()}
     listed, rows = [], []
     for source in originals:
@@ -73,7 +73,7 @@ def rewrite_corpus(
         row: dict[str, object] = {"id": text.id, "source": source.id, "excluded": source.excluded}
         if manuscript := manuscripts.get(source.id):
             file = texts / _file_name(source.id)
-            write_text(file, manuscript.render([choice.text for choice in own[source.id]]))
+            write_text(file, manuscript.render([outcome.text for outcome in own[source.id]]))
             text = replace(text, file=file, sha256=file_digest(file))
             row |= _tally(manuscript, own[source.id])
         listed.append(text)
@@ -82,7 +82,7 @@ def rewrite_corpus(
     write_rows(counts, TEXT_COLUMNS, rows)
     fated = ({"id": f"{name}-{selection.condition}"} | row for name in own for row in fate_rows(own[name]))
     write_rows(fates, ("id", *FATE_COLUMNS), fated)
-    print(f"{sources.parent.name}: {summary(choices)}")
+    print(f"{sources.parent.name}: {summary(outcomes)}")
 
 
 def _file_name(text_id: str) -> str:
@@ -91,14 +91,13 @@ def _file_name(text_id: str) -> str:
     return f"{readable}.{digest(text_id)[:8]}.md"
 
 
-def _tally(manuscript: Manuscript, choices: Sequence[Choice]) -> dict[str, object]:
-    changed = [count_words(choice.passage.text) for choice in choices if choice.text != choice.passage.text]
-    words = manuscript.words_set_aside + sum(count_words(choice.passage.text) for choice in choices)
+def _tally(manuscript: Manuscript, outcomes: Sequence[Outcome]) -> dict[str, object]:
+    words = manuscript.words_set_aside + sum(count_words(outcome.passage.text) for outcome in outcomes)
     return {
-        "passages": len(choices),
-        "rewritten": len(changed),
-        "no_survivor": sum(not choice.chosen for choice in choices),
-        "share_rewritten": sum(changed) / max(1, words),
+        "passages": len(outcomes),
+        "rewritten": sum(outcome.changed for outcome in outcomes),
+        "no_survivor": sum(not outcome.has_survivor for outcome in outcomes),
+        "share_rewritten": sum(outcome.words_rewritten for outcome in outcomes) / max(1, words),
     }
 
 

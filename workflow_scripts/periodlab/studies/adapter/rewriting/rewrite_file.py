@@ -8,16 +8,18 @@ from periodlab.core.job import run_job
 from periodlab.core.tables import write_rows
 from periodlab.corpus.formats import FORMATS
 from periodlab.corpus.text.english import is_english
+from periodlab.llm.forecast import Forecast
 from periodlab.studies.adapter.facts.checker import announce_cost
+from periodlab.studies.adapter.records import Delivered, write_records
+from periodlab.studies.adapter.rewriting.candidates import Passage, count_words, requests_for
 from periodlab.studies.adapter.rewriting.manuscript import read_manuscript
+from periodlab.studies.adapter.rewriting.outcomes import FATE_COLUMNS, fate_rows, summary
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
-from periodlab.studies.adapter.rewriting.selector import FATE_COLUMNS, fate_rows, summary
-
-MOST_LISTED = 10
+from periodlab.studies.adapter.rewriting.sentences import pieces_of
 
 
-def rewrite_file(file: Path, rewriter: Rewriter, out: Path, fates: Path) -> None:
-    """Write the rewritten document and every candidate's fate, and say what was left as it was."""
+def rewrite_file(file: Path, rewriter: Rewriter, out: Path, fates: Path, delivered: Path) -> None:
+    """Write the rewritten document and every candidate's fate, and hand its passages to the job that shows them."""
     try:
         manuscript = read_manuscript(file, FORMATS[out.suffix.lower()] == "markdown", rewriter.settings)
     except Excluded as error:
@@ -29,18 +31,26 @@ def rewrite_file(file: Path, rewriter: Rewriter, out: Path, fates: Path) -> None
         )
     if not is_english(" ".join(passage.text for passage in passages)):
         print(f"{file.name} does not look like English, in which the fact gate reads names and numbers.")
-    announce_cost(rewriter.settings.facts, rewriter.checker, [passage.text for passage in passages])
-    choices = rewriter.rewrite(passages)
-    write_text(out, manuscript.render([choice.text for choice in choices]))
-    write_rows(fates, FATE_COLUMNS, fate_rows(choices))
-    print(f"{summary(choices)}.")
-    left = [(number, choice) for number, choice in enumerate(choices, 1) if not choice.chosen]
-    for number, choice in left[:MOST_LISTED]:
-        opening = "".join(filter(str.isprintable, " ".join(choice.passage.text.split()[:8])))
-        print(f"  unchanged, passage {number}: {opening[:80]} ...")
+    _announce_costs(rewriter, passages)
+    outcomes = rewriter.rewrite(passages)
+    write_text(out, manuscript.render([outcome.text for outcome in outcomes]))
+    write_rows(fates, FATE_COLUMNS, fate_rows(outcomes))
+    write_records(delivered, (Delivered(*map(list, zip(*outcome.texts, strict=True))) for outcome in outcomes))
+    print(f"Text: {out}\nEvery candidate's fate: {fates}")
     if aside := manuscript.words_set_aside:
         print(f"{aside:,} words of headings, tables, code and short lines were set aside and put back.")
-    print(f"Text: {out}\nEvery candidate's fate: {fates}")
+    print(f"{summary(outcomes)}.")
+
+
+def _announce_costs(rewriter: Rewriter, passages: list[Passage]) -> None:
+    settings, found = rewriter.settings, Forecast("", rewriter.writer, "", 0, 0)
+    parts = [piece.passage for passage in passages for piece in pieces_of(passage, settings.by_sentence)]
+    announce_cost(settings.facts, rewriter.checker, [part.text for part in parts])
+    if rewriter.writer.paid:
+        for part in parts:
+            for request in requests_for(part, rewriter.instruction.messages, settings, settings.rounds[0]):
+                found.add(request, count_words(part.text), 0)
+        print(f"{rewriter.writer.name} is paid: expect a first round of {found.describe(found.expected)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The models and settings that rewrite passages, handed to a job as one option."""
+"""All that it takes to rewrite passages, as one setting for a job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from periodlab.config.rewriting import Rewriting
 from periodlab.llm.perplexity import Judge
 from periodlab.studies.adapter.facts.gate import Gate
 from periodlab.studies.adapter.instructions import Instruction
-from periodlab.studies.adapter.rewriting.candidates import Passage, draw
+from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage, draw
+from periodlab.studies.adapter.rewriting.outcomes import Outcome
 from periodlab.studies.adapter.rewriting.selector import Choice, select
+from periodlab.studies.adapter.rewriting.sentences import pieces_of
 
 
 @dataclass(frozen=True)
@@ -19,16 +21,34 @@ class Rewriter:
     writer: Model
     instruction: Instruction
     judge: TransformersModel
-    checker: Model
+    checker: Model | None
     store: Path
     device: Device
 
-    def rewrite(self, passages: Sequence[Passage]) -> list[Choice]:
+    def rewrite(self, passages: Sequence[Passage]) -> list[Outcome]:
+        """A second round draws the rest of the candidates, only where the first has changed nothing."""
+        pieces = [pieces_of(passage, self.settings.by_sentence) for passage in passages]
+        waiting = list(dict.fromkeys(piece.passage for own in pieces for piece in own))
+        choices: dict[Passage, Choice] = {}
+        for k in self.settings.rounds:
+            choices |= zip(waiting, self._best_of(waiting, k), strict=True)
+            waiting = [passage for passage in waiting if not choices[passage].changed]
+        return [
+            Outcome(passage, [(piece, choices[piece.passage]) for piece in own])
+            for passage, own in zip(passages, pieces, strict=True)
+        ]
+
+    def draw(self, passages: Sequence[Passage], k: int) -> list[list[Candidate]]:
+        return draw(passages, self.writer, self.instruction.messages, self.settings, self.store, self.device, k)
+
+    def gate(self) -> Gate:
+        return Gate(self.settings.facts, self.checker, self.store, self.device)
+
+    def _best_of(self, passages: Sequence[Passage], k: int) -> list[Choice]:
         """The writer and then the judge are unloaded before the gate's models are loaded."""
 
         def perplexities(texts: list[str]) -> list[float]:
             return Judge(self.judge, self.store, self.device).perplexities(texts)
 
-        with Gate(self.settings.facts, self.checker, self.store, self.device) as gate:
-            drawn = draw(passages, self.writer, self.instruction.messages, self.settings, self.store, self.device)
-            return select(passages, drawn, perplexities, gate)
+        with self.gate() as gate:
+            return select(passages, self.draw(passages, k), perplexities, gate)

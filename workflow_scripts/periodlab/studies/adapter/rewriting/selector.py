@@ -5,16 +5,14 @@ first candidate that passes.
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from periodlab.llm.replies.faults import words_in
 from periodlab.studies.adapter.facts.gate import Fault, Gate
 from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage
 
 Perplexities = Callable[[list[str]], Sequence[float]]
-
-FATE_COLUMNS = ("passage", "kind", "candidate", "fate", "detail", "relative_perplexity", "source", "rewrite")
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,11 @@ class Choice:
     def text(self) -> str:
         """With no survivor, the source stays."""
         return chosen.text if (chosen := self.chosen) else self.passage.text
+
+    @property
+    def changed(self) -> bool:
+        """Another stop or capital is no rewrite."""
+        return words_in([self.text]) != words_in([self.passage.text])
 
 
 def select(
@@ -87,25 +90,3 @@ def _running(choices: list[Choice]) -> list[tuple[str, Candidate]]:
 def _discard(candidate: Candidate, fault: Fault | None) -> None:
     if fault:
         candidate.fate, candidate.detail = fault
-
-
-def fate_rows(choices: Sequence[Choice]) -> Iterator[dict[str, object]]:
-    """A row of FATE_COLUMNS for every candidate. Passages and candidates are counted from 1."""
-    for place, choice in enumerate(choices, 1):
-        for number, candidate in enumerate(choice.candidates, 1):
-            facts = {"passage": place, "kind": choice.passage.kind, "source": choice.passage.text}
-            yield facts | vars(candidate) | {"candidate": number, "rewrite": candidate.text}
-
-
-def summary(choices: Sequence[Choice]) -> str:
-    """One sentence on what was rewritten, and on why the rest was not."""
-    left = [choice for choice in choices if not choice.chosen]
-    copies = sum(choice.text == choice.passage.text for choice in choices) - len(left)
-    text = f"{len(choices) - len(left) - copies:,} of {len(choices):,} passages rewritten"
-    if copies:
-        text += f"; for {copies:,} the best candidate was a copy"
-    if left:
-        fates = Counter(candidate.fate for choice in left for candidate in choice.candidates)
-        why = ", ".join(f"{count:,} {fate}" for fate, count in fates.most_common())
-        text += f"; {len(left):,} left unchanged for want of a survivor (candidates: {why})"
-    return text

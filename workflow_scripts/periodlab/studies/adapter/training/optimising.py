@@ -84,7 +84,8 @@ def optimise(
     if history := checkpoint.resume(optimiser, scaler):
         print(f"{label}: going on from step {len(history)} of {len(batches)}", flush=True)
     progress, saved = Progress(label, len(batches), "steps"), time.monotonic()
-    progress.done = len(history)
+    progress.done = resumed = len(history)
+    started = saved
     while len(history) < len(batches):
         rate, scale = peak * rate_share(len(history), len(batches)), scaler.get_scale()
         for group in optimiser.param_groups:
@@ -102,7 +103,9 @@ def optimise(
             raise UserError(f"{label} diverged at step {len(history) + 1}; lower its `learning_rate`{advice}")
         optimiser.step()
         history.append({"step": len(history) + 1, "loss": loss, "tokens": tokens, "learning_rate": rate})
-        progress.advance(note=f"loss {loss:.3f}")
+        pace = (time.monotonic() - started) / (len(history) - resumed)
+        minutes = math.ceil(pace * (len(batches) - len(history)) / 60)
+        progress.advance(note=f"loss {loss:.3f}, about {minutes:,} min left")
         if time.monotonic() - saved >= 60 * checkpoint.minutes:
             checkpoint.save(optimiser, scaler, history)
             saved = time.monotonic()

@@ -7,10 +7,10 @@ from pathlib import Path
 from periodlab.config.adapter import Dpo, Training
 from periodlab.config.models import Device, Model, WeightsModel
 from periodlab.core.errors import UserError
-from periodlab.core.files import write_text
+from periodlab.core.files import atomic, write_text
 from periodlab.core.job import run_job
 from periodlab.core.locks import locked, read_note
-from periodlab.layout import RESOURCES
+from periodlab.layout import RESOURCES, user_home
 from periodlab.llm.templates import Template
 from periodlab.llm.weights import ADAPTER_FILES, find_weights, local_folder
 from periodlab.studies.adapter.instructions import Instruction
@@ -54,11 +54,17 @@ def train(
         local_folder(start, ADAPTER_FILES) if dpo else None,
     )
     unseen = chat_examples(_pairs(held_out, "evaluation"), instruction)
+    shared = user_home() / "adapters" / run.folder.name
     with locked(run.folder):
+        if settings.share:
+            _copy_trained(shared, run.folder, run.record.name)
         if not (run.record.exists() and run.held_out_record(unseen).exists()):
             from periodlab.studies.adapter.training.finetuning import finetune
 
             finetune(run, unseen, device, f"adapter {name}")
+        if settings.share:
+            with locked(shared):
+                _copy_trained(run.folder, shared, run.record.name)
     training, losses = read_note(run.record), read_note(run.held_out_record(unseen))
     assert training and losses
     print(f"adapter {name}: held-out loss {losses['before']:.3f} before training, {losses['after']:.3f} after")
@@ -77,6 +83,14 @@ def train(
     }
     write_text(folder / "README.md", Template(_CARD, tuple(card)).render(**card) + "\n")
     write_text(record, json.dumps(facts) + "\n")
+
+
+def _copy_trained(source: Path, folder: Path, record: str) -> None:
+    """The record vouches for the weights, so it goes last."""
+    if (source / record).exists() and not (folder / record).exists():
+        for name in (*ADAPTER_FILES, *(path.name for path in source.glob("held_out_*.json")), record):
+            with atomic(folder / name) as scratch:
+                shutil.copyfile(source / name, scratch)
 
 
 def _pairs(path: Path, name: str) -> list[Pair]:

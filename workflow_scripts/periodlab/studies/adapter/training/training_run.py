@@ -11,7 +11,7 @@ from periodlab.llm.weights import ADAPTER_FILES, Weights
 from periodlab.studies.adapter.training.examples import ChatExample, fingerprint
 
 # These change the time and the memory that training takes, and the weights only by rounding.
-_INCIDENTAL = {"pass_tokens", "recompute", "checkpoint_minutes"}
+_INCIDENTAL = {"pass_tokens", "recompute", "checkpoint_minutes", "share"}
 
 
 @dataclass(frozen=True)
