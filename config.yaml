@@ -111,42 +111,42 @@ period:
       retries: 3
       context_words: 50
 
-# A small demonstration of every step: a few authors, a few dozen pairs, the smallest models and six test paragraphs.
-# Its table supports no finding. resources/presets/adapter.yaml is a study of full size.
+# An adapter that a laptop trains in minutes, tried on a few paragraphs. resources/presets/rewriting.yaml tries the same
+# adapter on a hundred, beside its variants, and resources/presets/adapter.yaml is a study of full size.
 adapter:
   style: nineteenth-century
-  base: smol135
+  base: smol360
   corpora:
     - {name: novels, package: resources/starter/novels.toml, groups: [classics]}
     - {name: verse, package: resources/starter/verse.toml}
-  targets: {prose: 32, verse: 8, judge: 3000, evaluation: 100, min_words: 20, max_words: 50}
-  modernising:
-    # The smaller model mostly loops, or repeats the prompt's example.
-    model: smol360
-    sampling: {temperature: 0.4, top_p: 0.95}
-    held_out: 4
-    held_out_registers: 4
-    retries: 0
-  training: {batch_size: 4, epochs: 2, learning_rate: 0.0005}
-  ablation: true
+  # This draw gives the adapter Austen, Edgeworth and Blake, and the judge Melville.
+  books: {seed: 11}
+  # Model-written pairs. The first table's targets are cut from the books.
+  pairs:
+    - {table: resources/pairs/novels.csv, count: 200, held_out: 12}
+    - {table: resources/pairs/everyday.csv}
+  # A few more are made here, to show the step. So small a model keeps the facts in few of them.
+  targets: {prose: 6, verse: 1, judge: 3000, evaluation: 100, min_words: 20, max_words: 50}
+  modernising: {sampling: {temperature: 0.4, top_p: 0.95}, held_out: 1, held_out_registers: 1, retries: 0}
+  training: {precision: bf16, rank: 16, batch_size: 8, learning_rate: 0.0005, checkpoint_minutes: 1, share: true}
   rewriting:
     candidates: 4
-    min_tokens: 80
+    min_tokens: 40
     facts:
-      # A smaller classifier than the default. The checker is the base, whose verdicts at this size are no better
-      # than chance: results/adapter/gate.csv measures each part of the gate. See docs/rewriting.md.
-      entailment: {model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, supported: 0.2, covered: 0.2}
+      # A smaller classifier than the default. results/adapter/gate.csv measures it.
+      entailment: {model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli}
   evaluation:
     judge:
       training:
         {vocabulary: 2048, layers: 2, width: 128, context_tokens: 128, batch_tokens: 1024, epochs: 2, learning_rate: 0.003}
     inputs:
-      corpora: [{name: brown, package: resources/starter/genres.toml}]
-      count: 6
-      min_words: 20
-      max_words: 40
+      corpora: [{name: everyday, manifest: resources/paragraphs/manifest.csv}]
+      count: 20
+      min_words: 15
+      max_words: 60
+      period_compatible: false
     headed: 3
-    join: {workflows: [paired], novels: 2}
+    join: {workflows: [paired], novels: 1}
 
 simulation:
   corpora: [genres]

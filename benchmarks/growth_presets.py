@@ -40,7 +40,7 @@ def adapter(config: Config, study: Path, times: int) -> list[str]:
     adapter["targets"] = {"prose": 5873 * times, "verse": 0, "judge": 10_000 * times, "evaluation": 200 * times}
     adapter["evaluation"]["inputs"] |= {"corpora": [{"name": "modern", "folder": "modern"}], "count": 60 * times}
     next(model for model in config["models"] if model["name"] == "deepseek")["model"] = "shuffler"
-    return [f"results/adapter/{name}" for name in ("pairs.jsonl", "evaluation/excerpts.jsonl")]
+    return [f"results/adapter/{name}" for name in ("pairs/modernised.jsonl", "evaluation/excerpts.jsonl")]
 
 
 def simulation(config: Config, study: Path, times: int) -> list[str]:

@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from benchmarks.device import DEVICE
 from benchmarks.result import Result
-from periodlab.config.models import TransformersModel
+from periodlab.config.models import Sampling, TransformersModel
 from periodlab.config.rewriting import Entailment, Facts, Rewriting
 from periodlab.corpus.text.normalise import normalise
 from periodlab.llm.perplexity import Judge
@@ -28,7 +28,13 @@ from periodlab.studies.adapter.rewriting.selector import select
 MODEL = TransformersModel(name="small", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct")
 EXACT = MODEL.model_copy(update={"precision": "fp32"})
 ENTAILMENT = Entailment(model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", precision="fp32")
-SETTINGS = Rewriting(facts=Facts(entailment=ENTAILMENT))
+# The model card's procedure.
+SETTINGS = Rewriting(
+    sampling=Sampling(temperature=1, top_p=0.9, top_k=40),
+    greedy_first=False,
+    keep_words=0,
+    facts=Facts(entailment=ENTAILMENT),
+)
 INSTRUCTION = Instruction("Rewrite this passage in formal English. Keep all that it says, and add nothing.", "")
 TARGETS = {"cpu": 5.0, "cuda": 10.0}
 PASSAGES = [

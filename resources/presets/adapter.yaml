@@ -34,7 +34,13 @@ adapter:
   ablation: true
   dpo: {}
   rewriting:
+    # The model card's procedure: whole paragraphs, and 16 free samples of each.
     candidates: 16
+    by_sentence: false
+    first_round: null
+    greedy_first: false
+    keep_words: 0
+    sampling: {temperature: 1.0, top_p: 0.9, top_k: 40}
     # The checker is called from inside GPU jobs. If those nodes have no internet, set HTTPS_PROXY or `checker: qwen3`.
     facts: {checker: deepseek}
   evaluation:
@@ -44,5 +50,5 @@ adapter:
         # CHANGE to a folder with the files of raw WikiText-2, each renamed to end in .txt.
         - {name: wikitext, folder: resources/presets/example_wikitext}
       count: 600
-    # The lexicon is derived from the two corpora. For a list such as croqaz/vintage-words, give its file:
+    # The lexicon is the shipped one. For a list such as croqaz/vintage-words, give its file:
     # anachronisms: later_words.txt

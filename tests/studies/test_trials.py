@@ -44,7 +44,7 @@ def models(tmp_path_factory):
 @pytest.fixture
 def study(models, tmp_path):
     def study(tiny=None, others=(HOSTED,), facts=None, **adapter):
-        facts = {"entailment": {"model": str(models / "classifier")}} | (facts or {})
+        facts = {"entailment": {"model": str(models / "classifier")}, "checker": "tiny"} | (facts or {})
         arm = {"prompt": "p", "genres": ["Mystery"], "models": ["tiny", "hosted"], "chapters": 2, "max_tokens": 900}
         local = {"name": "tiny", "backend": "transformers", "model": str(models / "tiny")} | (tiny or {})
         return Study(

@@ -8,6 +8,8 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from periodlab.corpus.text.normalise import normalise
+from periodlab.layout import ROOT
+from tests.fixtures.fake_openai import FakeOpenAI
 from tests.fixtures.real_novels import book
 from tests.workflow.study import Study
 
@@ -35,11 +37,14 @@ def study(tmp_path_factory):
     (folder / "modern/wiki.txt").write_text("".join(f" {line} \n\n" for line in INPUTS + TURNED_AWAY))
     (folder / "later.txt").write_text("# Later words\nlaptop\n")
     (folder / "audit.csv").write_text("source,rewrite,fault\nI have 2 hens.,I have 3 hens.,changed number\n")
+    everyday = (ROOT / "resources/pairs/everyday.csv").read_text().splitlines()
+    taught = [line for line in everyday if line.startswith("prose") and "'" in line and len(line) < 130][:120]
+    (folder / "pairs.csv").write_text("\n".join([f"{everyday[0]},book", *taught, "prose,casual,Hi.,Good day.,sequel"]))
     writing = {"name": "pairs", "model": "small", "strategy": "paired", "premise_count": 3, "chapters": 1}
     writing |= {"words_per_chapter": 50, "tokens_per_word": 1.5, "sampling": {"temperature": 0.7, "top_k": 20}}
     prompts = {"old": "victorian", "plain": "zero_style"}
     lenient = {"min_overlap": 0, "max_copied": 1, "length": [0.1, 10], "retries": 0, "sampling": {"temperature": 0.3}}
-    judge = {"vocabulary": 512, "layers": 1, "width": 64, "context_tokens": 128, "batch_tokens": 256, "epochs": 2}
+    judge = {"vocabulary": 512, "layers": 1, "width": 64, "context_tokens": 128, "batch_tokens": 256, "epochs": 4}
     config = {
         "corpora": [{"name": "reference", "counts": "resources/reference"}],
         "models": [{"name": "small", "backend": "transformers", "model": "HuggingFaceTB/SmolLM2-135M-Instruct"}],
@@ -57,9 +62,10 @@ def study(tmp_path_factory):
             "style": "nineteenth-century",
             "base": "small",
             "corpora": [{"name": "books", "manifest": "books.csv"}],
-            "targets": {"prose": 5, "verse": 0, "judge": 200, "evaluation": 20, "min_words": 10, "max_words": 22},
-            "modernising": {"registers": ["formal"], "held_out": 4} | lenient,
-            "training": {"batch_size": 2, "precision": "bf16"},
+            "targets": {"prose": 2, "verse": 0, "judge": 200, "evaluation": 20, "min_words": 10, "max_words": 22},
+            "modernising": {"registers": ["formal"], "held_out": 1} | lenient,
+            "pairs": [{"table": "pairs.csv"}],
+            "training": {"batch_size": 4, "precision": "bf16", "rank": 8, "learning_rate": 0.0005},
             "rewriting": {
                 "candidates": 2,
                 "min_tokens": 40,
@@ -102,6 +108,12 @@ def test_the_table_has_every_system_between_its_two_ends(study, results):
     assert screening == {"period-compatible": 3, "with a term of the lexicon": 1, "with a year after 1865": 1}
 
 
+def test_the_adapter_rewrites_and_moves_the_text(study, results):
+    best = study.table("adapter/evaluation").set_index("system").loc["adapter_best"]
+    assert best["unchanged"] < 1 and best["copy_ratio"] < 1 and best["position_shift"] > 0
+    assert "did not" in " ".join(study.table("adapter/passages").query("system == 'adapter_best'")["text"])
+
+
 @torch.inference_mode()
 def test_perplexity_is_that_of_the_saved_judge(study, results):
     network, tokenizer = (kind.from_pretrained(results / "judge") for kind in (AutoModelForCausalLM, AutoTokenizer))
@@ -112,7 +124,7 @@ def test_perplexity_is_that_of_the_saved_judge(study, results):
         tokens += ids.numel() - 1
     found = study.table("adapter/evaluation").set_index("system")["perplexity"]["modern"]
     assert found == pytest.approx(math.exp(total / tokens), rel=1e-3)
-    assert found < 0.75 * len(tokenizer)
+    assert found < len(tokenizer) / 2
 
 
 def test_everything_is_on_one_scale_without_the_adapters_authors(study, results):
@@ -138,3 +150,37 @@ def test_rewritten_novels_are_paired_with_their_sources(study, results):
 
 def test_a_second_run_has_nothing_to_do(study, results):
     assert study.run("adapter").rules == set()
+
+
+@pytest.fixture(scope="module")
+def letter(study):
+    (study.folder / "letter.md").write_text("# News\n\nHe didn't like the plan, but he said he would think about it.\n")
+    return study.folder / "letter.rewritten.md"
+
+
+def test_rewrite_uses_the_studys_adapter_and_shows_its_work(study, results, letter):
+    output = study.run("rewrite", "letter.md", "--html", "letter.html").output
+    assert "must be trained" not in output and "The text moved by +" in output
+    assert letter.read_text().startswith("# News\n\nHe did not")
+    assert "He did not" in (study.folder / "letter.html").read_text()
+
+
+def test_rewrite_prompts_a_service_under_the_same_gate(study, results, letter):
+    faithful = "He did not like the plan, but said that he would think of it."
+    replies = ["He did not like the plan, but said that Gordon would think of it.", faithful]
+    with FakeOpenAI(lambda _: replies.pop(0)) as api:
+        served = {"name": "strong", "backend": "server", "dialect": "openai", "model": "any", "base_url": api.url}
+        study.config["models"].append(served)
+        study.run("rewrite", "letter.md", "--model", "strong")
+    assert letter.read_text() == f"# News\n\n{faithful}\n"
+
+
+def test_rewrite_trains_again_once_a_book_is_added(study, results, letter):
+    weights = results / "adapters/main/adapter_model.safetensors"
+    before, author = weights.read_bytes(), study.table("adapter/partition").query("set == 'adapter'")["author"].iloc[0]
+    (study.folder / "sequel.txt").write_text(book("austen-persuasion")[20_000:60_000])
+    with (study.folder / "books.csv").open("a") as books:
+        books.write(f"sequel.txt,{author},1865\n")
+    output = study.run("rewrite", "letter.md").output
+    assert output.index("must be trained") < output.index("train_adapter")
+    assert weights.read_bytes() != before

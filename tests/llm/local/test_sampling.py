@@ -14,7 +14,7 @@ from transformers import (
 
 from periodlab.config.models import Sampling
 from periodlab.core.errors import UserError
-from periodlab.llm.local.sampling import Decoding, distribution, draw, resolve, uniform
+from periodlab.llm.local.sampling import Decoding, Row, distribution, draw, extend, resolve, uniform
 
 VOCABULARY = 300
 DECODINGS = st.builds(
@@ -74,3 +74,13 @@ def test_unset_settings_come_from_the_model_and_then_from_transformers():
 def test_broken_weights_are_reported():
     with pytest.raises(UserError, match="not a number"):
         distribution(torch.full((1, VOCABULARY), torch.nan), torch.zeros(1, 1).long(), [Decoding()])
+
+
+def test_a_favoured_word_wins_a_close_choice_once_and_for_its_own_row():
+    rows = [
+        Row("", np.zeros(6, np.int32), 1, 1, Decoding(temperature=0), 0, 0, favoured=favoured, favour=2)
+        for favoured in ([[2, 3], [4]], [])
+    ]
+    for _ in range(5):
+        extend(rows, torch.tensor([[0, 5, 4, 3.5, 2]] * 2), set())
+    assert [row.tokens[1:].tolist() for row in rows] == [[2, 3, 1, 1, 1], [1] * 5]

@@ -8,6 +8,7 @@ import yaml
 
 from periodlab.cli.adapter_roles import Roles
 from periodlab.cli.checks.study_checks import make_plan
+from periodlab.cli.training_notice import training_notice
 from periodlab.cli.workflow.commands import option
 from periodlab.core.errors import UserError
 
@@ -30,6 +31,7 @@ def plan(tmp_path, monkeypatch):
         config = {
             "corpora": [{"name": "reference", "counts": "resources/reference"}],
             "models": MODELS,
+            "device": "cpu",
             "period": {"calibration": {"period": {"groups": ["c19"]}, "modern": {"groups": ["contemporary"]}}},
             "adapter": {"style": "old", "base": "base", "corpora": [{"name": "books", "folder": "books"}]} | settings,
         }
@@ -58,10 +60,34 @@ def test_a_published_adapter_stands_in_with_its_own_instruction(plan):
     assert main == dpo == "Make it old." != formal
 
 
+def test_no_checker_is_asked_unless_one_is_named(plan):
+    assert plan().rewriter().checker is None
+    assert plan(rewriting={"facts": {"checker": "paid"}}).rewriter().checker.name == "paid"
+
+
+def test_a_prompted_service_gets_the_sampling_that_it_honours(plan):
+    rewriter = plan().prompter("paid")
+    assert rewriter.writer.name == "paid" and "old author" in rewriter.instruction.prose
+    assert rewriter.settings.sampling.top_k is None and rewriter.settings.sampling.top_p == 0.9
+    with pytest.raises(UserError, match="did you mean paid"):
+        plan().prompter("payd")
+
+
+def test_the_notice_of_training_grows_with_the_work(plan, monkeypatch):
+    monkeypatch.setitem(MODELS[0], "model", "maker/Base2-1.7B-Instruct")
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    table = {"pairs": [{"table": "resources/pairs/everyday.csv", "count": 500}], "modernising": {"enabled": False}}
+    small, large = (training_notice(plan(**settings), "main") for settings in (table, {}))
+    assert "500 pairs" in small and "minutes on 2 cores" in small
+    assert "59,000 pairs" in large and "hours on 2 cores" in large
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"base": "paid"}, "behind an API"),
+        ({"modernising": {"enabled": False}}, "there are no pairs"),
+        ({"pairs": [{"table": "own.txt"}]}, "no `source` column"),
         ({"base": "bass"}, "did you mean base"),
         ({"modernising": {"model": "payd"}}, "did you mean paid"),
         ({"modernising": {"model": "paid", "sampling": {"top_k": 5}}}, "does not honour top_k"),

@@ -87,7 +87,9 @@ class Roles:
                 model.check(sampling, "adapter.rewriting")
                 break
         instruction = read_instruction(Instructions(prose=prompt, verse=prompt), self.adapter.style)
-        settings = rewriter.settings.model_copy(update={"sampling": sampling})
+        # A model that reasons rejects a temperature of 0, or loops under it.
+        greedy = rewriter.settings.greedy_first and not (model.reasons or model.reasons_by_default)
+        settings = rewriter.settings.model_copy(update={"sampling": sampling, "greedy_first": greedy})
         return replace(rewriter, settings=settings, writer=model, instruction=instruction)
 
     def gate(self) -> dict[str, Any]:

@@ -151,7 +151,7 @@ class PairTable(Settings):
     table: ExistingPath
     """A CSV, TSV or xlsx file with a modern `source`, and its period `target` or a `book` and a `locator`."""
     count: int | None = Field(None, ge=1)
-    """Train on at most this many of its pairs, drawn by a hash of their sources; by default, all."""
+    """Train on the first so many of its pairs that belong to the adapter's set; by default, all."""
     held_out: int = Field(100, ge=0)
     """Hold out at most this many of its pairs by the evaluation set's authors."""
 

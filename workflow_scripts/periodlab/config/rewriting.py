@@ -51,12 +51,16 @@ class Rewriting(Settings):
 
     candidates: int = Field(16, ge=1, le=256)
     """How many rewrites of each passage are drawn: the k of best-of-k."""
-    first_round: int | None = Field(2, ge=1)
+    first_round: int | None = Field(1, ge=1)
     """Draw this many first, and the rest only where they change nothing. `null` draws all at once."""
     by_sentence: bool = True
     """Rewrite, check and choose each sentence of prose by itself, so that a fault costs only its sentence."""
     sampling: Sampling = Sampling(temperature=1.0, top_p=0.9, top_k=40)
     """Decoding settings."""
+    greedy_first: bool = True
+    """The first candidate always takes the likeliest token."""
+    keep_words: float = Field(2, ge=0, le=20)
+    """Added to the logit of each content word of the source until it is used. Only `backend: transformers` heeds it."""
     min_tokens: int = Field(220, ge=1)
     """A candidate may always take this many tokens."""
     tokens_per_word: float = Field(2.2, gt=0, le=20)

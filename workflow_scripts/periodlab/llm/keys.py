@@ -43,12 +43,15 @@ def request_settings(request: Request) -> dict[str, Any]:
     """The request less its prompt, as a record keeps it."""
     sampling = request.sampling.model_dump(exclude_none=True)
     numbers = ("max_tokens", "spare_tokens", "seed", "attempt")
-    return {"sampling": sampling} | {name: getattr(request, name) for name in numbers}
+    favour = {"favour": request.favour} if request.favoured else {}
+    return {"sampling": sampling} | favour | {name: getattr(request, name) for name in numbers}
 
 
 def request_key(identity_digest: str, request: Request) -> str:
     sampling = _sampling_json(request.sampling)
     header = f"{identity_digest} {sampling} {request.max_tokens} {request.seed} {request.attempt}"
+    if request.favoured:
+        header += f" {canonical_json([request.favour, request.favoured])}"
     key = hashlib.sha256(header.encode())
     for message in request.messages:
         key.update(f"\n{message.role} {len(message.content)}\n".encode())

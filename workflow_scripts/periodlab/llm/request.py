@@ -23,11 +23,14 @@ class Request:
     seed: int
     # A retry is a new request, or a stored refusal would replay for ever. It gets its own random stream.
     attempt: int = 0
-    # Neither of the last two is in the store's key.
+    # Neither of the next two is in the store's key.
     # Added to the cap only if the model turns out to reason though the config does not say so.
     spare_tokens: int = 0
     # The fewest words with which a reply that is cut off is still of use; None if it never is.
     enough_words: int | None = None
+    # Each of these words has `favour` added to its logit until the reply has used it. Only a model in the job heeds it.
+    favoured: tuple[str, ...] = ()
+    favour: float = 0
 
     @property
     def cap(self) -> int:

@@ -13,10 +13,11 @@ from periodlab.corpus.manifest import Text, write_manifest
 from periodlab.corpus.readers.wikitext import detokenise, is_tokenised
 from periodlab.studies.adapter.evaluation.draw_inputs import draw_inputs, obstacle
 from periodlab.studies.adapter.evaluation.excerpts import Excerpt
-from periodlab.studies.adapter.evaluation.lexicon import Lexicon, derive_lexicon, invented_archaisms, read_lexicon
+from periodlab.studies.adapter.evaluation.lexicon import Lexicon, invented_archaisms, later_than, read_lexicon
 from periodlab.studies.adapter.evaluation.vocabulary import count_vocabulary, read_vocabulary
 from periodlab.studies.adapter.pairs.books import Book
 from periodlab.studies.adapter.records import Target, read_records, write_records
+from tests.fixtures.real_novels import book
 
 OLD = "The mill stood by the river, and the miller's wife kept a horse in the yard."
 
@@ -48,10 +49,10 @@ def test_a_users_list_matches_whole_terms(tmp_path, encoding):
     assert found == ["us", "world war ii", "e mail", "c + +", "c #", "pokémon"]
 
 
-def test_a_derived_term_is_common_lower_case_and_absent_by_more_than_chance():
-    modern = ["the laptop of Zed"] * 3 + ["the quay quay quay"]
-    assert derive_lexicon(modern, {"the": 500, "of": 500}).terms == ["laptop"]
-    assert derive_lexicon(modern, {"the": 5, "of": 5}).terms == []
+def test_the_shipped_lexicon_finds_later_words_alone():
+    lexicon = later_than({"radio"})
+    assert lexicon.find("Okay, the radio said that my laptop was on the train.") == ["okay", "laptop"]
+    assert not any(lexicon.find(book(name)) for name in ("austen-persuasion", "carroll-alice"))
 
 
 def test_invented_archaisms():
@@ -110,9 +111,13 @@ def test_inputs_are_prose_without_later_words_and_a_larger_count_keeps_them(tmp_
     few, more = ([one.text for one in draw(tmp_path, count=n) if one.role == "input"] for n in (2, 4))
     assert (len(set(more)), more[:2]) == (4, few)
     assert all(text.startswith("The miller's wife kept a horse by the river, and") for text in more)
-    assert (tmp_path / "lexicon.txt").read_text() == "laptop\n"
+    assert "laptop" in (tmp_path / "lexicon.txt").read_text().split()
     words = Counter(read_vocabulary(tmp_path / "words.json"))
     assert (words["the"], words["zebra"]) == (1600, 0)
+
+
+def test_unscreened_inputs_keep_their_later_words(tmp_path):
+    assert sum("laptop" in one.text for one in draw(tmp_path, period_compatible=False)) == 20
 
 
 def test_too_few_inputs_are_refused_with_the_causes(tmp_path):

@@ -27,7 +27,7 @@ def study():
         own = {"id": [f"{n:03}" for n in range(N)], "words": words + shift, "tokens": words, "source_words": words}
         own |= {"nll": words * rng.normal(loss, 0.7, N), "marked": habit + shift, "copy_ratio": rng.random(N)}
         own |= {"anachronisms": rng.poisson(0.3, N), "archaisms": 0, "author": np.arange(N) % 6, "book": "b"}
-        parts.append(pd.DataFrame(own).assign(trial="table", system=system, form=""))
+        parts.append(pd.DataFrame(own).assign(trial="table", system=system, form="", group=["a", "b", "b"] * (N // 3)))
     parts[0]["marked"] = parts[0]["words"] * parts[0]["author"] / 10
     passages = pd.concat(parts, ignore_index=True).assign(fact_failure=np.nan, unchanged=np.nan, stopped=1.0)
     tables = system_tables(passages, passages[["tokens", "marked"]].to_numpy(), FirstRate(), 4, Bootstrap(4000, 0))
@@ -66,6 +66,14 @@ def test_differences_are_paired(study):
     row = study[1]["contrasts"].set_index("measure").loc["position"]
     assert (row["system"], row["against"]) == ("adapter", "naive")
     assert_as_scipy(row, "difference", pooled, np.full(N, 2), study[0]["adapter"]["tokens"])
+
+
+def test_each_group_is_measured_against_its_own_sources(study):
+    row = study[1]["evaluation_by_group"].set_index(["group", "system"]).loc["a", "adapter"]
+    assert row["passages"] == N // 3
+    assert_as_scipy(
+        row, "position_shift", pooled, np.full(N // 3, 3), study[0]["adapter"].query("group == 'a'")["tokens"]
+    )
 
 
 def test_the_judges_auc(study):

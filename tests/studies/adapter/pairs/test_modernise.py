@@ -1,4 +1,3 @@
-import csv
 from collections import Counter
 from types import SimpleNamespace
 
@@ -13,7 +12,7 @@ from periodlab.studies.adapter.pairs.forecast_pairs import forecast
 from periodlab.studies.adapter.pairs.modern_replies import source_fault, source_of
 from periodlab.studies.adapter.pairs.modernise import modernise
 from periodlab.studies.adapter.pairs.moderniser import Moderniser, Task, list_tasks
-from periodlab.studies.adapter.records import Pair, Target, read_records, write_records
+from periodlab.studies.adapter.records import Dropped, Pair, Target, read_records, write_records
 from tests.fixtures.fake_openai import FakeOpenAI, Reply
 
 TEXT = "The miller, being much out of temper, declared that he would on no account lend his boat to the schoolmaster."
@@ -104,8 +103,7 @@ def study(tmp_path, monkeypatch):
 
         def run(ablation=False):
             modernise(targets, settings, model, store, "cpu", tmp_path / "pairs", tmp_path / "dropped", ablation)
-            dropped = csv.DictReader((tmp_path / "dropped").read_text().splitlines())
-            return read_records(tmp_path / "pairs", Pair), list(dropped)
+            return read_records(tmp_path / "pairs", Pair), read_records(tmp_path / "dropped", Dropped)
 
         def remaining():
             forecast(targets, settings, model, True, store, tmp_path / "forecast.json")
@@ -127,7 +125,7 @@ def test_each_plan_is_bought_once_and_the_writer_never_sees_the_target(study):
     assert (study.remaining().unfinished, study.remaining().bound.tokens) == (0, 0)
 
 
-def test_drops_are_retried_then_counted_by_reason(study):
+def test_drops_are_retried_then_kept_with_their_reason(study):
     def answer(body):
         if is_plan(body):
             return Reply(None, refusal="No.") if body["messages"][-1]["content"].endswith(" 0.") else PLAN
@@ -136,7 +134,7 @@ def test_drops_are_retried_then_counted_by_reason(study):
     study.api.reply = answer
     pairs, dropped = study.run()
     assert len(pairs) == 13 and sum(map(is_plan, study.api.billed)) == 8
-    assert [(row["step"], row["reason"], row["count"]) for row in dropped] == [("plan", "refusal", "1")] * 2
+    assert [(one.step, one.reason) for one in dropped] == [("plan", "refusal")] * 2
 
 
 def test_the_bound_holds_when_every_retry_is_used(study):
@@ -148,8 +146,8 @@ def test_the_bound_holds_when_every_retry_is_used(study):
 
     study.api.reply = answer
     for ablation in (False, True):
-        with pytest.raises(UserError, match=r"no usable pair .* unrelated"):
-            study.run(ablation)
+        pairs, dropped = study.run(ablation)
+        assert not pairs and {one.reason for one in dropped} == {"unrelated"}
     billed = study.api.billed
     assert len(billed) == bound.requests
     assert sum(body["max_completion_tokens"] for body in billed) == bound.completion_tokens

@@ -1,6 +1,7 @@
 """The real classifier and judge, with a scripted service as the writer and the checker."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 
@@ -15,6 +16,7 @@ from periodlab.studies.adapter.facts.gate import Gate
 from periodlab.studies.adapter.facts.labelled import LabelledPair, read_pairs
 from periodlab.studies.adapter.instructions import Instruction
 from periodlab.studies.adapter.records import Pair, Preference, read_records, write_records
+from periodlab.studies.adapter.rewriting.candidates import Passage
 from periodlab.studies.adapter.rewriting.gather import gather
 from periodlab.studies.adapter.rewriting.preferences import prefer
 from periodlab.studies.adapter.rewriting.rewrite_corpus import Selection, rewrite_corpus
@@ -53,7 +55,14 @@ def rewriter(service, tmp_path_factory):
         for name in ("writer", "checker")
     )
     return Rewriter(
-        Rewriting(candidates=5, sampling=Sampling(temperature=1), facts=FACTS),
+        Rewriting(
+            candidates=5,
+            first_round=None,
+            by_sentence=False,
+            greedy_first=False,
+            sampling=Sampling(temperature=1),
+            facts=FACTS,
+        ),
         writer,
         Instruction("Rewrite.", "Rewrite."),
         TransformersModel(name="judge", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct"),
@@ -66,9 +75,9 @@ def rewriter(service, tmp_path_factory):
 def test_a_file_is_rewritten_and_a_rerun_needs_no_model(rewriter, service, tmp_path, capsys, monkeypatch):
     (file := tmp_path / "a day.md").write_text(f"# A Day\n\n{SOURCE}\n\n{HOPELESS}\n")
     for run in ("first", "second"):
-        rewrite_file(file, rewriter, tmp_path / f"{run}.md", tmp_path / f"{run}.csv")
+        rewrite_file(file, rewriter, tmp_path / f"{run}.md", tmp_path / f"{run}.csv", tmp_path / "delivered")
         assert (tmp_path / f"{run}.md").read_text() == f"# A Day\n\n{FAITHFUL}\n\n{HOPELESS}\n"
-        assert "1 left unchanged for want of a survivor" in capsys.readouterr().out
+        assert "passages with no survivor: 1" in capsys.readouterr().out
         assert len(service.billed) == 2 * 5 + 1
         monkeypatch.setattr(classifier, "Classifier", None)
         monkeypatch.setattr("periodlab.llm.local.likelihood.load_scorer", None)
@@ -76,6 +85,23 @@ def test_a_file_is_rewritten_and_a_rerun_needs_no_model(rewriter, service, tmp_p
     assert fates == rows(tmp_path / "second.csv")
     assert len(fates) == 10
     assert {"chosen", "name", "number"} <= {row["fate"] for row in fates if row["passage"] == "1"}
+
+
+def test_a_bad_sentence_costs_only_itself_and_only_it_is_drawn_again(rewriter, tmp_path):
+    replies = {
+        "I bought 25 apples at the market.": ["I purchased twenty-five apples at the market."],
+        "Then I went home and baked a pie.": ["I sold my horse that day.", *["I then went home, and baked a pie."] * 2],
+        "The ferry was late again.": ["The ferry was early again."] * 3,
+    }
+    with FakeOpenAI(lambda body: replies[body["messages"][-1]["content"].removeprefix("Rewrite.\n\n")].pop(0)) as api:
+        settings = Rewriting(candidates=3, sampling=Sampling(temperature=1), facts=FACTS)
+        writer = rewriter.writer.model_copy(update={"base_url": api.url})
+        by_sentence = replace(rewriter, settings=settings, writer=writer, checker=None, store=tmp_path)
+        (outcome,) = by_sentence.rewrite([Passage(" ".join(replies))])
+        assert len(api.billed) == 1 + 3 + 3
+    assert outcome.text == (
+        "I purchased twenty-five apples at the market. I then went home, and baked a pie. The ferry was late again."
+    )
 
 
 def test_control_novels_become_a_condition_paired_with_their_sources(rewriter, tmp_path):
@@ -176,6 +202,8 @@ def test_a_table_of_pairs(tmp_path):
         (["--audit", "a.csv", "--out", "./a.csv"], "never overwritten"),
         (["a.txt", "--out", "b.docx"], "ends in .txt"),
         (["a.txt", "--out", "a.txt/b.txt"], "cannot be written"),
+        (["a.txt", "--html", "b.txt"], "ends in .html"),
+        (["a.html", "--html", "a.html"], "never overwritten"),
         (["absent.txt"], "not a file"),
         (["a.csv"], "is empty"),
     ],
@@ -184,6 +212,7 @@ def test_the_command_refuses_before_any_work(arguments, message, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.txt").write_text(SOURCE)
     (tmp_path / "a.csv").touch()
+    (tmp_path / "a.html").write_text(SOURCE)
     (tmp_path / "link.txt").symlink_to("a.txt")
     with pytest.raises(UserError, match=message):
         rewrite(arguments)

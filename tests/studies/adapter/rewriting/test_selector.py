@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from periodlab.config.rewriting import Rewriting
-from periodlab.llm.request import Completion
+from periodlab.llm.keys import request_key
+from periodlab.llm.request import Completion, Request
 from periodlab.llm.scores import Scores
 from periodlab.studies.adapter.facts.checker import read_verdict
 from periodlab.studies.adapter.facts.entailment import MAX_CLAIM, MAX_PREMISE, claims_of
@@ -11,7 +12,7 @@ from periodlab.studies.adapter.facts.gate import Fault
 from periodlab.studies.adapter.instructions import Instruction
 from periodlab.studies.adapter.rewriting.candidates import Candidate, Passage, candidate_of, requests_for
 from periodlab.studies.adapter.rewriting.preferences import rejected_by
-from periodlab.studies.adapter.rewriting.selector import Choice, select, summary
+from periodlab.studies.adapter.rewriting.selector import Choice, select
 
 
 class ScriptedGate:
@@ -85,6 +86,19 @@ def test_requests(words, cap):
     assert many[:1] == few
     assert len({request.seed for request in many}) == 16
     assert {request.max_tokens for request in many} == {cap}
+    assert [request.sampling.temperature > 0 for request in many] == [False] + [True] * 15
+
+
+def test_favoured_words_are_part_of_a_requests_key_and_the_model_cards_requests_have_none():
+    card = Rewriting(keep_words=0, greedy_first=False)
+    ours, more, theirs = (
+        requests_for(Passage("We left."), Instruction("a", "b").messages, card.model_copy(update={"keep_words": n}), 1)[
+            0
+        ]
+        for n in (2, 3, 0)
+    )
+    assert theirs == Request(ours.messages, card.sampling, 220, ours.seed)
+    assert len({request_key("", request) for request in (ours, more, theirs)}) == 3
 
 
 @pytest.mark.parametrize(
@@ -121,14 +135,6 @@ def test_preferences_reject_the_most_convincing_fabrication_first():
     rest = [Candidate("best", "chosen", "", 0.5), Candidate("best", "outranked", "", 0.5), Candidate("f", "truncated")]
     for start in range(len(ladder) + 1):
         assert rejected_by(Choice(Passage("s"), [*rest, *ladder[start:][::-1]])) == [*ladder, None][start]
-
-
-def test_the_summary_tells_copies_and_failures_from_rewrites():
-    choices = [Choice(Passage("s"), [Candidate(*one)]) for one in (("r", "chosen"), ("s", "chosen"), ("r", "name"))]
-    assert summary(choices) == (
-        "1 of 3 passages rewritten; for 1 the best candidate was a copy; "
-        "1 left unchanged for want of a survivor (candidates: 1 name)"
-    )
 
 
 def test_scores_outlive_a_killed_writer(tmp_path):

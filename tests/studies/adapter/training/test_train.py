@@ -64,6 +64,17 @@ def copied(trained, tmp_path):
     return tmp_path
 
 
+def test_a_shared_adapter_serves_a_study_in_another_folder(trained, copied, model, monkeypatch):
+    monkeypatch.setenv("PERIODLAB_HOME", str(copied / "home"))
+    monkeypatch.delattr("periodlab.studies.adapter.training.finetuning.finetune")
+    (other := copied / "other").mkdir()
+    train(**options(copied, model))
+    assert not (copied / "home").exists()
+    for folder in (copied, other):
+        train(**options(folder, model, settings=SETTINGS.model_copy(update={"share": True})))
+    assert contents(other) == contents(trained)
+
+
 def test_peft_loads_the_folder_and_finds_the_recorded_loss(trained, model):
     adapted = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(model.model), trained / "adapter")
     tokenizer = AutoTokenizer.from_pretrained(model.model)

@@ -63,6 +63,8 @@ class LocalBackend:
         tokens = np.pad(np.array(prompt, dtype=np.int32), (0, request.max_tokens))
         decoding = resolve(request.sampling, self.chat.generation_config)
         row = Row(key, tokens, len(prompt), len(prompt), decoding, request.seed, request.attempt)
+        row.favoured = [self.chat.tokenizer.encode(word, add_special_tokens=False) for word in request.favoured]
+        row.favour = request.favour
         # A sequel jumps the queue to find its context still cached. When the queue is short it takes its turn
         # instead, or the last few novels would be written at the end, in a nearly empty batch.
         jumps = len(self._waiting) >= len(self.batch.rows) and any(

@@ -1,6 +1,7 @@
 """Picks each row's next token under its own settings and from its own random stream."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -41,6 +42,21 @@ class Row:
     finished: bool = False
     # How many leading tokens its slot holds.
     cached: int = 0
+    # The tokens of each word that the request favours, and by how much.
+    favoured: Sequence[list[int]] = ()
+    favour: float = 0
+
+    def wanted(self) -> list[int]:
+        """The first token of each favoured word that the reply lacks, and the next of one that it has begun."""
+        reply = self.tokens[self.prompt_length : self.length].tolist()
+        unclaimed, tokens = Counter(reply), set()
+        for word in self.favoured:
+            if unclaimed[word[0]]:
+                unclaimed[word[0]] -= 1
+                tokens |= {word[done] for done in range(1, len(word)) if reply[-done:] == word[:done]}
+            else:
+                tokens.add(word[0])
+        return sorted(tokens)
 
     def shared_with(self, other: "Row") -> int:
         """How many leading tokens the rows share. A row's last token is not yet to be cached, so it does not count."""
@@ -54,6 +70,10 @@ def extend(rows: Sequence[Row], logits: Tensor, stop_ids: set[int]) -> None:
     history = np.empty((len(rows), max(row.length for row in rows)), dtype=np.int64)
     for line, row in zip(history, rows, strict=True):
         line[: row.length], line[row.length :] = row.tokens[: row.length], row.tokens[row.length - 1]
+    if wanted := [(line, token) for line, row in enumerate(rows) if row.favoured for token in row.wanted()]:
+        lines, tokens = map(list, zip(*wanted, strict=True))
+        logits = logits.to(torch.float32, copy=True)
+        logits[lines, tokens] += logits.new_tensor([rows[line].favour for line in lines])
     candidates = distribution(logits, torch.from_numpy(history).to(logits.device), [row.decoding for row in rows])
     uniforms = [uniform(row.seed, row.attempt, row.length - row.prompt_length) for row in rows]
     for row, token in zip(rows, draw(*candidates, uniforms), strict=True):

@@ -33,7 +33,7 @@ _COUNTS = ("counts.parquet", "catalogue.csv", "method.json")
 # The adapter study's other files hold passages of the books, or paraphrases of them.
 _ADAPTER = (
     *("figures/*", "join/*.csv", "join/figures/*", "scale/left_out.csv", "entailment.json", "published.json"),
-    *("evaluation.csv", "contrasts.csv", "judge.csv", "depth_by_*.csv", "training.csv", "adapters.csv", "gate.csv"),
+    *("evaluation*.csv", "contrasts.csv", "judge.csv", "depth_by_*.csv", "training.csv", "adapters.csv", "gate.csv"),
     *("partition.csv", "books.csv", "removed.csv", "inputs.csv", "rewritten/*/manifest.csv", "rewritten/*/texts.csv"),
 )
 

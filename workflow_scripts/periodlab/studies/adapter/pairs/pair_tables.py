@@ -7,7 +7,6 @@ from pathlib import Path
 
 from periodlab.config.adapter import AuthorSet, PairTable
 from periodlab.core.errors import Excluded, UserError
-from periodlab.core.files import stable_number
 from periodlab.core.job import run_job
 from periodlab.corpus.readers import read_document
 from periodlab.studies.adapter.pairs.books import Book
@@ -24,7 +23,7 @@ def read_pair_tables(tables: list[PairTable], partition: Path, pairs: Path) -> N
 
 
 def _pairs_of(settings: PairTable, books: dict[str, Book]) -> list[Pair]:
-    entries = sorted(read_entries(settings.table), key=lambda entry: stable_number(entry.source, entry.locator))
+    entries = read_entries(settings.table)
     sets: dict[str, AuthorSet] = {"": "adapter"} | {name: book.set for name, book in books.items()}
     targets = _cut_targets([entry for entry in entries if sets.get(entry.book, "judge") != "judge"], books)
     found: dict[AuthorSet, list[Pair]] = {"adapter": [], "evaluation": []}

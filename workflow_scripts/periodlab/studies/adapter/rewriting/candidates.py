@@ -1,12 +1,13 @@
 """Draws rewrites of passages, and discards those whose shape alone rules them out."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from periodlab.config.adapter import Kind
-from periodlab.config.models import Device, Model
+from periodlab.config.models import Device, Model, Sampling, TransformersModel
 from periodlab.config.rewriting import Rewriting
 from periodlab.core.files import stable_number
 from periodlab.llm.client import Client
@@ -16,6 +17,18 @@ from periodlab.studies.adapter.pairs.modern_replies import UNFINISHED, source_of
 
 # Such as `Instruction.messages`.
 Messages = Callable[[str, Kind], tuple[Message, ...]]
+
+_WORD = re.compile(r" ?[^\W_]+(?:['’]\w+)?")
+# What a rewrite is free to change: the small words of grammar, contractions and fillers.
+_GRAMMAR = re.compile(
+    "an?|the|this|that|these|those|some|any|no|every|each|all|both|such|another|one|i|me|my|myself|we|us|our|your?|he"
+    "|him|his|her|she|(?:him|her)self|its?|they|them|their|whom?|whose|which|what|when|where|why|how|be|am|is|are|was"
+    "|were|been|being|have|has|had|having|do|does|did|can|cannot|could|may|might|must|shall|should|will|would|and|but"
+    "|n?or|yet|so|if|because|(?:al)?though|while|unless|until|till|since|whether|as|than|of|in|to|for|with|on|at|by"
+    "|from|into|about|after|before|against|among|around|between|through|over|under|without|within|up|down|out|off|not"
+    "|never|t?here|then|now|very|too|only|just|even|still|more|most|much|also|gets?|got|getting|gonna|gotta|really"
+    r"|like|lot|\w+n['’]t|\w+['’](?:m|re|ve|d|ll)|(?:it|s?he|that|there)['’]s"
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,11 @@ def count_words(text: str) -> int:
     return sum(any(map(str.isalnum, word)) for word in text.replace("--", " ").replace("—", " ").split())
 
 
+def content_words(text: str) -> tuple[str, ...]:
+    """Each with the space before it, as a tokenizer meets it."""
+    return tuple(word for word in _WORD.findall(text) if not _GRAMMAR.fullmatch(word.strip().lower()))
+
+
 def token_cap(passage: Passage, settings: Rewriting) -> int:
     return max(settings.min_tokens, math.ceil(settings.tokens_per_word * count_words(passage.text)))
 
@@ -49,7 +67,18 @@ def token_cap(passage: Passage, settings: Rewriting) -> int:
 def requests_for(passage: Passage, messages: Messages, settings: Rewriting, k: int) -> list[Request]:
     """Seeded by content and index, so that a larger k keeps the candidates of a smaller one."""
     prompt, cap = messages(passage.text, passage.kind), token_cap(passage, settings)
-    return [Request(prompt, settings.sampling, cap, stable_number(settings.seed, passage.text, i)) for i in range(k)]
+    favoured, greedy = content_words(passage.text) if settings.keep_words else (), Sampling(temperature=0)
+    return [
+        Request(
+            prompt,
+            greedy if settings.greedy_first and not index else settings.sampling,
+            cap,
+            stable_number(settings.seed, passage.text, index),
+            favoured=favoured,
+            favour=settings.keep_words,
+        )
+        for index in range(k)
+    ]
 
 
 def draw(
@@ -66,6 +95,9 @@ def draw(
     Each passage's first candidate is its single sample, whatever its fate.
     """
     k = k or settings.candidates
+    if not isinstance(writer, TransformersModel):
+        # It would change nothing but the store's keys.
+        settings = settings.model_copy(update={"keep_words": 0})
     with Client(writer, store, device, "candidates") as client:
         replies = client.complete(
             request for passage in passages for request in requests_for(passage, messages, settings, k)
