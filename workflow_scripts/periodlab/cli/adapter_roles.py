@@ -20,7 +20,7 @@ from periodlab.studies.adapter.rewriting.rewrite_corpus import Selection
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
 
 # For a forecast, before the texts have been read.
-WORDS_PER_PASSAGE, WORDS_PER_BOOK = 30, 150_000
+WORDS_PER_SENTENCE, WORDS_PER_PASSAGE, WORDS_PER_BOOK = 15, 30, 150_000
 
 
 class Roles:
@@ -117,6 +117,8 @@ class Roles:
         for name in self.systems:
             # Its single sample is checked as well as its best.
             stages[f"evaluation of {name}"] = 2 * inputs.count, 2 * inputs.count * inputs.max_words
+        if rewriting.by_sentence:
+            stages = {name: (max(count, size // WORDS_PER_SENTENCE), size) for name, (count, size) in stages.items()}
         return [forecast_checks(stage, rewriting.facts, self.checker, *size) for stage, size in stages.items()]
 
     def _words(self, name: str) -> int:

@@ -49,7 +49,7 @@ def rewrite(arguments: Sequence[str]) -> None:
     call_job(writing, "studies.adapter.rewriting.rewrite_file", rewriter=rewriter, **files)
     call_job(
         counting,
-        "studies.adapter.rewriting.show_rewrite",
+        "studies.adapter.evaluation.show_rewrite",
         delivered=delivered,
         scale=f"{roles.folder}/scale/scale.json",
         features=plan.study.features,

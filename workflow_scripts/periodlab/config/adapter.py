@@ -127,7 +127,7 @@ class Modernising(Settings):
     """A source is unrelated if it has less than this share of the target's content words."""
     length: tuple[float, float] = (0.4, 1.8)
     """The least and the most words in a source, for each word of its target."""
-    entailed: float = Field(0.1, ge=0, le=1)
+    entailed: float = Field(0.2, ge=0, le=1)
     """The least probability that each half of a pair entails each sentence of the other, in the fact gate."""
     min_faithful: float = Field(0.25, ge=0, le=1)
     """The run stops before training if less than this share of the training pairs, tables included, is kept."""

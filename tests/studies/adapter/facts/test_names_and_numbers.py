@@ -57,6 +57,7 @@ def test_a_time_in_words_equals_its_figures_and_no_other(hour, minutes):
                     "12",
                     "3:05",
                     "1,000",
+                    *("XIV", "DID", "I", "V", "$", "pm", "minus", "per", "night"),
                     "٣",
                     "²",
                     ".",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-ROMAN = re.compile(r"\b(?=[MDCLXVI]+\b)M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})\b")
+ROMAN = re.compile(r"\b(?=[MDCLXVI])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})\b(?<=\w)")
 _LETTERS = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _NUMBERED = re.compile(r"\b(?:[A-Z][a-z]+|chapter|part|act|scene|book|volume|canto|type|stage|phase) $")
 # A hyphen after a word or a figure joins, and two of them are a dash.

@@ -37,8 +37,8 @@ def cut(document: Document, wanted: Iterable[tuple[str, Kind]]) -> dict[str, str
     words = [span[0].lower() for span in spans]
     by_opening = defaultdict(list)
     for locator, kind in wanted:
-        opening, count, letters = locator.split("-")
-        by_opening[opening].append((locator, kind, int(count), letters))
+        opening, size, letters = locator.split("-")
+        by_opening[opening].append((locator, kind, int(size), letters))
     found = {}
     for first in range(len(words)):
         for locator, kind, count, letters in by_opening.get(_opening(words[first : first + OPENING_WORDS]), ()):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 from periodlab.config.adapter import Kind
 from periodlab.core.errors import UserError
@@ -35,7 +34,7 @@ def read_entries(table: Path) -> list[Entry]:
 
 def _entry(row: Row) -> Entry:
     source, target, locator, book, named, register = (row.cells.get(name, "") for name in COLUMNS)
-    kinds: dict[str, Kind] = {"": "prose"} | {kind: kind for kind in get_args(Kind)}
+    kinds: dict[str, Kind] = {"": "prose", "prose": "prose", "verse": "verse"}
     if not (kind := kinds.get(named.casefold())):
         raise row.error(f"its `kind` is {named!r}; write prose or verse")
     if not source:

@@ -24,7 +24,7 @@ def read_pair_tables(tables: list[PairTable], partition: Path, pairs: Path) -> N
 
 def _pairs_of(settings: PairTable, books: dict[str, Book]) -> list[Pair]:
     entries = read_entries(settings.table)
-    sets: dict[str, AuthorSet] = {"": "adapter"} | {name: book.set for name, book in books.items()}
+    sets: dict[str, AuthorSet] = {"": "adapter", **{name: book.set for name, book in books.items()}}
     targets = _cut_targets([entry for entry in entries if sets.get(entry.book, "judge") != "judge"], books)
     found: dict[AuthorSet, list[Pair]] = {"adapter": [], "evaluation": []}
     lost: Counter[str] = Counter()
@@ -53,7 +53,7 @@ def _cut_targets(entries: Sequence[Entry], books: dict[str, Book]) -> dict[tuple
     for entry in entries:
         if not entry.target:
             wanted[entry.book].append((entry.locator, entry.kind))
-    targets = {}
+    targets: dict[tuple[str, str], str] = {}
     for name, locators in wanted.items():
         # Its pairs are then counted as not found.
         with suppress(Excluded):

@@ -10,7 +10,6 @@ from periodlab.config.features import Features
 from periodlab.core.files import write_text
 from periodlab.core.job import run_job
 from periodlab.layout import RESOURCES
-from periodlab.stats.pooled import estimate, resampled_sums
 from periodlab.stats.scale import MIN_BLOCKS, Scale
 from periodlab.studies.adapter.evaluation.count_passages import count_passages
 from periodlab.studies.adapter.records import Delivered, read_records
@@ -20,20 +19,19 @@ MOST_LISTED = 10
 
 
 def movement(passages: list[Delivered], scale: Scale, features: Features) -> str:
-    """Both positions and, given passages enough to resample, an interval for their difference."""
-    units = np.arange(len(passages))
-    before, after = (
-        scale.position(resampled_sums(count_passages(texts, features), units, RESAMPLES, np.random.default_rng(0)))
-        for texts in ([" ".join(one.sources) for one in passages], [" ".join(one.texts) for one in passages])
-    )
-    shift, low, high = estimate(after - before, "shift").values()
-    if math.isnan(shift):
+    """Both positions and, given passages enough to resample, a percentile interval for their difference."""
+    sources = count_passages([" ".join(one.sources) for one in passages], features)
+    texts = count_passages([" ".join(one.texts) for one in passages], features)
+    before, after = (float(scale.position(counts.sum(axis=0))) for counts in (sources, texts))
+    if math.isnan(shift := after - before):
         return "The text has no words that the scale can count."
-    doubt = f"95% interval {low:+.2f} to {high:+.2f}"
-    if len(passages) < MIN_BLOCKS or math.isnan(low):
-        doubt = "a rough figure for so little text" if shift else "nothing that the scale counts has changed"
+    doubt = "a rough figure for so little text" if shift else "nothing that the scale counts has changed"
+    if shift and (count := len(passages)) >= MIN_BLOCKS:
+        weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
+        low, high = np.nanquantile(scale.position(weights @ texts) - scale.position(weights @ sources), [0.025, 0.975])
+        doubt = f"95% interval {low:+.2f} to {high:+.2f}"
     return (
-        f"The text moved by {shift:+.2f} ({doubt}), from {before[0]:.2f} to {after[0]:.2f}. "
+        f"The text moved by {shift:+.2f} ({doubt}), from {before:.2f} to {after:.2f}. "
         f"On this scale the mean {scale.modern_label} author is 0, and the mean {scale.period_label} author 1."
     )
 

@@ -6,14 +6,16 @@ import pytest
 from periodlab.config.features import Features
 from periodlab.grammar.method import read_lists
 from periodlab.studies.adapter.records import Delivered, write_records
-from periodlab.studies.adapter.rewriting import show_rewrite
+from periodlab.studies.adapter.evaluation import show_rewrite
 
 
 @pytest.fixture
 def show(tmp_path, monkeypatch, capsys):
     """On a scale whose position is the share of `shall` among the words."""
     column = 1 + read_lists(Features()).names().index("word:shall")
-    scale = SimpleNamespace(position=lambda sums: sums[:, column] / sums[:, 0], modern_label="new", period_label="old")
+    scale = SimpleNamespace(
+        position=lambda sums: sums[..., column] / sums[..., 0], modern_label="new", period_label="old"
+    )
     monkeypatch.setattr(show_rewrite.Scale, "load", lambda _: scale)
 
     def run(*passages):
