@@ -130,7 +130,6 @@ adapter:
   modernising: {sampling: {temperature: 0.4, top_p: 0.95}, held_out: 1, held_out_registers: 1, retries: 0}
   training: {precision: bf16, rank: 16, batch_size: 8, learning_rate: 0.0005, checkpoint_minutes: 1, share: true}
   rewriting:
-    candidates: 4
     min_tokens: 40
     facts:
       # A smaller classifier than the default. results/adapter/gate.csv measures it.

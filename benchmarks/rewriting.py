@@ -27,12 +27,14 @@ from periodlab.studies.adapter.rewriting.selector import select
 # It judges and checks in fp32, since rounding in bf16 can settle a near tie either way.
 MODEL = TransformersModel(name="small", backend="transformers", model="HuggingFaceTB/SmolLM2-135M-Instruct")
 EXACT = MODEL.model_copy(update={"precision": "fp32"})
-ENTAILMENT = Entailment(model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", precision="fp32")
+ENTAILMENT = Entailment(
+    model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", precision="fp32", supported=0.5, covered=0.5
+)
 # The model card's procedure.
 SETTINGS = Rewriting(
     sampling=Sampling(temperature=1, top_p=0.9, top_k=40),
-    greedy_first=False,
-    keep_words=0,
+    keep_words=[],
+    candidates=16,
     facts=Facts(entailment=ENTAILMENT),
 )
 INSTRUCTION = Instruction("Rewrite this passage in formal English. Keep all that it says, and add nothing.", "")

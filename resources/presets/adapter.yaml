@@ -37,12 +37,10 @@ adapter:
     # The model card's procedure: whole paragraphs, and 16 free samples of each.
     candidates: 16
     by_sentence: false
-    first_round: null
-    greedy_first: false
-    keep_words: 0
+    keep_words: []
     sampling: {temperature: 1.0, top_p: 0.9, top_k: 40}
     # The checker is called from inside GPU jobs. If those nodes have no internet, set HTTPS_PROXY or `checker: qwen3`.
-    facts: {checker: deepseek}
+    facts: {checker: deepseek, entailment: {supported: 0.5, covered: 0.5}}
   evaluation:
     judge: {model: violet}
     inputs:

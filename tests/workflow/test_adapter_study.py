@@ -45,6 +45,7 @@ def study(tmp_path_factory):
     prompts = {"old": "victorian", "plain": "zero_style"}
     lenient = {"min_overlap": 0, "max_copied": 1, "length": [0.1, 10], "retries": 0, "sampling": {"temperature": 0.3}}
     judge = {"vocabulary": 512, "layers": 1, "width": 64, "context_tokens": 128, "batch_tokens": 256, "epochs": 4}
+    entailment = {"model": "cross-encoder/nli-deberta-v3-xsmall", "supported": 0.9, "covered": 0.9}
     config = {
         "corpora": [{"name": "reference", "counts": "resources/reference"}],
         "models": [{"name": "small", "backend": "transformers", "model": "HuggingFaceTB/SmolLM2-135M-Instruct"}],
@@ -69,7 +70,7 @@ def study(tmp_path_factory):
             "rewriting": {
                 "candidates": 2,
                 "min_tokens": 40,
-                "facts": {"entailment": {"model": "cross-encoder/nli-deberta-v3-xsmall"}, "audit": "audit.csv"},
+                "facts": {"entailment": entailment, "audit": "audit.csv"},
             },
             "evaluation": {
                 "judge": {"training": judge | {"learning_rate": 0.01}},

@@ -87,9 +87,7 @@ class Roles:
                 model.check(sampling, "adapter.rewriting")
                 break
         instruction = read_instruction(Instructions(prose=prompt, verse=prompt), self.adapter.style)
-        # A model that reasons rejects a temperature of 0, or loops under it.
-        greedy = rewriter.settings.greedy_first and not (model.reasons or model.reasons_by_default)
-        settings = rewriter.settings.model_copy(update={"sampling": sampling, "greedy_first": greedy})
+        settings = rewriter.settings.model_copy(update={"sampling": sampling})
         return replace(rewriter, settings=settings, writer=model, instruction=instruction)
 
     def gate(self) -> dict[str, Any]:

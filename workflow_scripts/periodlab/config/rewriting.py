@@ -1,7 +1,7 @@
 """How text is rewritten with an adapter."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,9 +18,9 @@ class Entailment(Settings):
     """A commit, tag or branch on the hub. Whatever it points to at the first run is pinned in the store."""
     precision: Literal["bf16", "fp16", "fp32"] = "bf16"
     """The weights' number format."""
-    supported: float = Field(0.5, ge=0, le=1)
+    supported: float = Field(0.98, ge=0, le=1)
     """The least probability that the source entails each sentence of the rewrite. It stops added and altered facts."""
-    covered: float = Field(0.5, ge=0, le=1)
+    covered: float = Field(0.98, ge=0, le=1)
     """The least probability that the rewrite entails each sentence of the source. It stops dropped facts."""
 
     @property
@@ -42,25 +42,21 @@ class Facts(Settings):
     """The checker's template. It shows `{{ source }}` and `{{ rewrite }}`, and asks for `Yes` (faithful) or `No`."""
     thinking_tokens: int = Field(4000, ge=0)
     """Added to the verdict's allowance if the checker thinks or reasons."""
-    audit: ExistingPath = Path("resources/gate/held_out.csv")
+    audit: ExistingPath = Path("resources/gate/real_held_out.csv")
     """A table of `source, rewrite, fault` on which the study measures its own gate."""
 
 
 class Rewriting(Settings):
     """Candidates, gates and ranking."""
 
-    candidates: int = Field(16, ge=1, le=256)
-    """How many rewrites of each passage are drawn: the k of best-of-k."""
-    first_round: int | None = Field(1, ge=1)
-    """Draw this many first, and the rest only where they change nothing. `null` draws all at once."""
     by_sentence: bool = True
     """Rewrite, check and choose each sentence of prose by itself, so that a fault costs only its sentence."""
-    sampling: Sampling = Sampling(temperature=1.0, top_p=0.9, top_k=40)
-    """Decoding settings."""
-    greedy_first: bool = True
-    """The first candidate always takes the likeliest token."""
-    keep_words: float = Field(2, ge=0, le=20)
-    """Added to the logit of each content word of the source until it is used. Only `backend: transformers` heeds it."""
+    keep_words: list[Annotated[float, Field(ge=0, le=20)]] = [2, 5]
+    """Greedy attempts, made in turn until one passes. Each adds so much to the logits of the source's content words."""
+    candidates: int = Field(2, ge=1, le=256)
+    """The most rewrites of each sentence or passage: the greedy attempts and then, all at once, samples."""
+    sampling: Sampling = Sampling(temperature=0.6, top_p=0.9, top_k=40)
+    """Decoding settings for the samples."""
     min_tokens: int = Field(220, ge=1)
     """A candidate may always take this many tokens."""
     tokens_per_word: float = Field(2.2, gt=0, le=20)
@@ -89,7 +85,7 @@ class Rewriting(Settings):
     @property
     def rounds(self) -> list[int]:
         """How many candidates a passage has after each round."""
-        return sorted({min(self.first_round or self.candidates, self.candidates), self.candidates})
+        return [*range(1, min(len(self.keep_words) + 1, self.candidates)), self.candidates]
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -98,6 +94,8 @@ class Rewriting(Settings):
             raise ValueError("`length` takes a ratio up to 1 and one from 1 to 10, such as [0.6, 1.6]")
         if self.min_words > self.max_words:
             raise ValueError("min_words is above max_words; lower it")
-        if self.candidates > 1 and (self.sampling.temperature == 0 or self.sampling.top_k == 1):
+        if self.candidates > max(1, len(self.keep_words)) and (
+            self.sampling.temperature == 0 or self.sampling.top_k == 1
+        ):
             raise ValueError("greedy decoding makes every candidate the same; raise it, or set `candidates: 1`")
         return self

@@ -24,7 +24,7 @@ from periodlab.studies.adapter.rewriting.rewrite_file import rewrite_file
 from periodlab.studies.adapter.rewriting.rewriter import Rewriter
 from tests.fixtures.fake_openai import FakeOpenAI
 
-FACTS = Facts(entailment=Entailment(model="cross-encoder/nli-deberta-v3-xsmall"))
+FACTS = Facts(entailment=Entailment(model="cross-encoder/nli-deberta-v3-xsmall", supported=0.5, covered=0.5))
 SOURCE = "I bought 25 apples at the market. Then I went home and baked a pie."
 FAITHFUL = "I purchased twenty-five apples at the market. I then returned home and baked a pie."
 FLAWED = {
@@ -57,9 +57,8 @@ def rewriter(service, tmp_path_factory):
     return Rewriter(
         Rewriting(
             candidates=5,
-            first_round=None,
+            keep_words=[],
             by_sentence=False,
-            greedy_first=False,
             sampling=Sampling(temperature=1),
             facts=FACTS,
         ),
@@ -98,7 +97,7 @@ def test_a_bad_sentence_costs_only_itself_and_only_it_is_drawn_again(rewriter, t
         writer = rewriter.writer.model_copy(update={"base_url": api.url})
         by_sentence = replace(rewriter, settings=settings, writer=writer, checker=None, store=tmp_path)
         (outcome,) = by_sentence.rewrite([Passage(" ".join(replies))])
-        assert len(api.billed) == 1 + 3 + 3
+        assert len(api.billed) == 1 + 2 + 3
     assert outcome.text == (
         "I purchased twenty-five apples at the market. I then went home, and baked a pie. The ferry was late again."
     )

@@ -86,19 +86,16 @@ def test_requests(words, cap):
     assert many[:1] == few
     assert len({request.seed for request in many}) == 16
     assert {request.max_tokens for request in many} == {cap}
-    assert [request.sampling.temperature > 0 for request in many] == [False] + [True] * 15
+    assert [(one.sampling.temperature, one.favour) for one in many] == [(0, 2), (0, 5)] + [(0.6, 2)] * 14
 
 
 def test_favoured_words_are_part_of_a_requests_key_and_the_model_cards_requests_have_none():
-    card = Rewriting(keep_words=0, greedy_first=False)
-    ours, more, theirs = (
-        requests_for(Passage("We left."), Instruction("a", "b").messages, card.model_copy(update={"keep_words": n}), 1)[
-            0
-        ]
-        for n in (2, 3, 0)
+    messages = Instruction("a", "b").messages
+    ours, more, card = (
+        requests_for(Passage("We left."), messages, Rewriting(keep_words=keep), 1)[0] for keep in ([2], [3], [])
     )
-    assert theirs == Request(ours.messages, card.sampling, 220, ours.seed)
-    assert len({request_key("", request) for request in (ours, more, theirs)}) == 3
+    assert card == Request(ours.messages, Rewriting().sampling, 220, ours.seed)
+    assert request_key("", ours) != request_key("", more)
 
 
 @pytest.mark.parametrize(

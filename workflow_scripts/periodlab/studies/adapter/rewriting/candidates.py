@@ -67,17 +67,18 @@ def token_cap(passage: Passage, settings: Rewriting) -> int:
 def requests_for(passage: Passage, messages: Messages, settings: Rewriting, k: int) -> list[Request]:
     """Seeded by content and index, so that a larger k keeps the candidates of a smaller one."""
     prompt, cap = messages(passage.text, passage.kind), token_cap(passage, settings)
-    favoured, greedy = content_words(passage.text) if settings.keep_words else (), Sampling(temperature=0)
+    attempts = [(Sampling(temperature=0), favour) for favour in settings.keep_words]
+    attempts += [(settings.sampling, min(settings.keep_words, default=0))] * k
     return [
         Request(
             prompt,
-            greedy if settings.greedy_first and not index else settings.sampling,
+            sampling,
             cap,
             stable_number(settings.seed, passage.text, index),
-            favoured=favoured,
-            favour=settings.keep_words,
+            favoured=content_words(passage.text) if favour else (),
+            favour=favour,
         )
-        for index in range(k)
+        for index, (sampling, favour) in enumerate(attempts[:k])
     ]
 
 
@@ -96,8 +97,9 @@ def draw(
     """
     k = k or settings.candidates
     if not isinstance(writer, TransformersModel):
-        # It would change nothing but the store's keys.
-        settings = settings.model_copy(update={"keep_words": 0})
+        # A server favours no words, so one greedy attempt is enough. A model that reasons rejects one, or loops in it.
+        greedy = bool(settings.keep_words) and not (writer.reasons or writer.reasons_by_default)
+        settings = settings.model_copy(update={"keep_words": [0] * greedy})
     with Client(writer, store, device, "candidates") as client:
         replies = client.complete(
             request for passage in passages for request in requests_for(passage, messages, settings, k)

@@ -1,6 +1,5 @@
 """The job that turns the selector's choices into preferences for DPO."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from periodlab.core.errors import UserError
@@ -16,6 +15,8 @@ from periodlab.studies.adapter.rewriting.selector import Choice
 # A truncated reply would be trained on with an end-of-turn token that the model never wrote, and a verdict that could
 # not be read says nothing about its candidate.
 _NO_LESSON = ("truncated", "too long for the model", "unreadable verdict")
+# Greedy attempts are too much alike to give a preference by themselves.
+MIN_SAMPLES = 2
 
 
 def rejected_by(choice: Choice) -> Candidate | None:
@@ -29,9 +30,8 @@ def prefer(pairs: Path, count: int, rewriter: Rewriter, preferences: Path, fates
     """Only sources of the adapter's set are used. A copy is never preferred: copying is the failure to be undone."""
     sources = {Passage(pair.source, pair.kind) for pair in read_records(pairs, Pair) if pair.set == "adapter"}
     passages = sorted(sources, key=lambda passage: stable_number(rewriter.settings.seed, passage.text, passage.kind))
-    # A preference needs the candidates that a second round would not draw.
-    in_one_round = rewriter.settings.model_copy(update={"first_round": None})
-    outcomes = replace(rewriter, settings=in_one_round).rewrite(passages[:count])
+    k = max(rewriter.settings.candidates, len(rewriter.settings.keep_words) + MIN_SAMPLES)
+    outcomes = rewriter.rewrite(passages[:count], at_once=k)
     found = [
         Preference(choice.passage.kind, choice.passage.text, choice.text, rejected.text)
         for outcome in outcomes

@@ -25,12 +25,12 @@ class Rewriter:
     store: Path
     device: Device
 
-    def rewrite(self, passages: Sequence[Passage]) -> list[Outcome]:
-        """A second round draws the rest of the candidates, only where the first has changed nothing."""
+    def rewrite(self, passages: Sequence[Passage], at_once: int = 0) -> list[Outcome]:
+        """Each round draws more candidates, only where nothing has changed yet. `at_once` draws so many for all."""
         pieces = [pieces_of(passage, self.settings.by_sentence) for passage in passages]
         waiting = list(dict.fromkeys(piece.passage for own in pieces for piece in own))
         choices: dict[Passage, Choice] = {}
-        for k in self.settings.rounds:
+        for k in [at_once] if at_once else self.settings.rounds:
             choices |= zip(waiting, self._best_of(waiting, k), strict=True)
             waiting = [passage for passage in waiting if not choices[passage].changed]
         return [
