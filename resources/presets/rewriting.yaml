@@ -29,9 +29,9 @@ adapter:
   dpo: {learning_rate: 0.00005}
   rewriting:
     min_tokens: 40
-    preferences: 100
+    preferences: 60
     facts:
-      entailment: {model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli}
+      entailment: {model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, supported: 0.992, covered: 0.992}
   evaluation:
     judge:
       training:

@@ -18,9 +18,9 @@ class Entailment(Settings):
     """A commit, tag or branch on the hub. Whatever it points to at the first run is pinned in the store."""
     precision: Literal["bf16", "fp16", "fp32"] = "bf16"
     """The weights' number format."""
-    supported: float = Field(0.98, ge=0, le=1)
+    supported: float = Field(0.99, ge=0, le=1)
     """The least probability that the source entails each sentence of the rewrite. It stops added and altered facts."""
-    covered: float = Field(0.98, ge=0, le=1)
+    covered: float = Field(0.99, ge=0, le=1)
     """The least probability that the rewrite entails each sentence of the source. It stops dropped facts."""
 
     @property
@@ -51,9 +51,9 @@ class Rewriting(Settings):
 
     by_sentence: bool = True
     """Rewrite, check and choose each sentence of prose by itself, so that a fault costs only its sentence."""
-    keep_words: list[Annotated[float, Field(ge=0, le=20)]] = [2, 5]
+    keep_words: list[Annotated[float, Field(ge=0, le=20)]] = [2, 1, 0]
     """Greedy attempts, made in turn until one passes. Each adds so much to the logits of the source's content words."""
-    candidates: int = Field(2, ge=1, le=256)
+    candidates: int = Field(3, ge=1, le=256)
     """The most rewrites of each sentence or passage: the greedy attempts and then, all at once, samples."""
     sampling: Sampling = Sampling(temperature=0.6, top_p=0.9, top_k=40)
     """Decoding settings for the samples."""

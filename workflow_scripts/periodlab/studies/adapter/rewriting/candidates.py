@@ -68,7 +68,7 @@ def requests_for(passage: Passage, messages: Messages, settings: Rewriting, k: i
     """Seeded by content and index, so that a larger k keeps the candidates of a smaller one."""
     prompt, cap = messages(passage.text, passage.kind), token_cap(passage, settings)
     attempts = [(Sampling(temperature=0), favour) for favour in settings.keep_words]
-    attempts += [(settings.sampling, min(settings.keep_words, default=0))] * k
+    attempts += [(settings.sampling, max(settings.keep_words, default=0))] * k
     return [
         Request(
             prompt,
