@@ -69,6 +69,13 @@ def test_length_bounds(words, fate):
     assert candidate_of(reply("word " * words), Passage("a--b " * 5), Rewriting()).fate == fate
 
 
+def test_a_copy_is_ranked_only_under_the_model_cards_procedure():
+    fates = [
+        candidate_of(reply("We, left."), Passage("We left"), Rewriting(by_sentence=by)).fate for by in (True, False)
+    ]
+    assert fates == ["copy", ""]
+
+
 def test_a_reply_that_broke_off_or_lost_its_lines_is_discarded():
     verse = Passage("the tide goes out\nthe mud comes in", "verse")
     assert candidate_of(reply(verse.text, "length"), verse, Rewriting()).fate == "truncated"

@@ -89,6 +89,7 @@ class Entailer:
         waiting = {
             index: sorted(claims_between(*pair), key=lambda claim: -claim.familiarity)
             for index, pair in enumerate(pairs)
+            if pair[0] != pair[1]
         }
         doubts: list[Doubt | None] = [None] * len(pairs)
         progress = Progress("entailment", len(pairs), "pairs")

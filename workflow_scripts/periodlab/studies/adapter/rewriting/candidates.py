@@ -11,7 +11,7 @@ from periodlab.config.models import Device, Model, Sampling, TransformersModel
 from periodlab.config.rewriting import Rewriting
 from periodlab.core.files import stable_number
 from periodlab.llm.client import Client
-from periodlab.llm.replies.faults import is_refusal
+from periodlab.llm.replies.faults import is_refusal, words_in
 from periodlab.llm.request import Completion, Message, Request
 from periodlab.studies.adapter.pairs.modern_replies import UNFINISHED, source_of
 
@@ -117,6 +117,8 @@ def candidate_of(reply: Completion, passage: Passage, settings: Rewriting) -> Ca
         return Candidate(text, UNFINISHED[reply.finish])
     if is_refusal(text) and not is_refusal(passage.text):
         return Candidate(text, "refusal")
+    if settings.by_sentence and words_in([text]) == words_in([passage.text]):
+        return Candidate(text, "copy")
     if not settings.length[0] <= ratio <= settings.length[1]:
         return Candidate(text, "too short" if ratio < 1 else "too long", f"{ratio:.2f} of the source's words")
     if passage.kind == "verse" and (lines := text.count("\n") + 1) != (wanted := passage.text.count("\n") + 1):
