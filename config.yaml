@@ -133,7 +133,7 @@ adapter:
     min_tokens: 40
     facts:
       # A smaller classifier than the default. results/adapter/gate.csv measures it.
-      entailment: {model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, supported: 0.992, covered: 0.992}
+      entailment: {model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, supported: 0.993, covered: 0.993}
   evaluation:
     judge:
       training:

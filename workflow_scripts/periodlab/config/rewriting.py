@@ -51,9 +51,9 @@ class Rewriting(Settings):
 
     by_sentence: bool = True
     """Rewrite, check and choose each sentence of prose by itself, so that a fault costs only its sentence."""
-    keep_words: list[Annotated[float, Field(ge=0, le=20)]] = [2, 1, 0]
+    keep_words: list[Annotated[float, Field(ge=0, le=20)]] = [2, 1]
     """Greedy attempts, made in turn until one passes. Each adds so much to the logits of the source's content words."""
-    candidates: int = Field(3, ge=1, le=256)
+    candidates: int = Field(2, ge=1, le=256)
     """The most rewrites of each sentence or passage: the greedy attempts and then, all at once, samples."""
     sampling: Sampling = Sampling(temperature=0.6, top_p=0.9, top_k=40)
     """Decoding settings for the samples."""

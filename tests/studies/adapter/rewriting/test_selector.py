@@ -93,7 +93,7 @@ def test_requests(words, cap):
     assert many[:1] == few
     assert len({request.seed for request in many}) == 16
     assert {request.max_tokens for request in many} == {cap}
-    assert [(one.sampling.temperature, one.favour) for one in many] == [(0, 2), (0, 1), (0, 0)] + [(0.6, 2)] * 13
+    assert [(one.sampling.temperature, one.favour) for one in many] == [(0, 2), (0, 1)] + [(0.6, 2)] * 14
 
 
 def test_favoured_words_are_part_of_a_requests_key_and_the_model_cards_requests_have_none():
