@@ -5,8 +5,8 @@ import pytest
 
 from periodlab.config.features import Features
 from periodlab.grammar.method import read_lists
-from periodlab.studies.adapter.records import Delivered, write_records
 from periodlab.studies.adapter.evaluation import show_rewrite
+from periodlab.studies.adapter.records import Delivered, write_records
 
 
 @pytest.fixture
