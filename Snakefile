@@ -74,6 +74,7 @@ this_run.complete_rules()
 
 onstart:
     checked(require_stated_device, study.device, workflow.non_local_exec)
+    record_outputs(study.results, possible_outputs())
 
 
 onsuccess:

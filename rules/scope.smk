@@ -1,5 +1,5 @@
 # Which studies a run is asked for, and so what it budgets for and reports on.
-from periodlab.cli.workflow.outputs import remove_leftovers, where_to_look
+from periodlab.cli.workflow.outputs import record_outputs, where_to_look
 from periodlab.core.sources import require_unedited
 
 
@@ -25,11 +25,16 @@ def counts_of_own_books(wildcards):
     return rules.export_counts.output if own else []
 
 
+def possible_outputs():
+    extras = rules.export_counts.output if study.period else []
+    return this_run.graph.made_with([*rules.all.input.results, *extras])
+
+
 def conclude(rules_run):
     checked(require_unedited, this_run.folder)
     if "write_report" in rules_run:
-        extras = rules.export_counts.output if study.period else []
-        remove_leftovers(study.results, this_run.graph.made_with([*rules.all.input.results, *extras]))
+        # Such as the tables of a workflow that is gone.
+        record_outputs(study.results, possible_outputs(), remove_others=True)
     print(where_to_look(RESULTS, rules_run), end="")
 
 

@@ -37,6 +37,15 @@ def test_a_stopped_paid_run_does_not_hide_the_next_edit(history):
     assert history.run(EFFECTS, plain=True) == 0
 
 
+def test_a_workflow_that_no_report_has_shown_is_removed_with_its_setting(history):
+    """Here the config has the third workflow, which the last report lacked."""
+    assert (history.study.folder / "results/novels/by_free/quality.csv").exists()
+    for name in ("prompt", "book", "config"):
+        history.edit(name)
+    assert history.run() == 0
+    assert not (history.study.folder / "results/novels/by_free").exists()
+
+
 def test_touching_files_or_changing_the_budget_reruns_no_paid_step(history):
     for path in history.study.folder.glob("**/*.txt"):
         path.touch()

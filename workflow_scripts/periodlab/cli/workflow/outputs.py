@@ -31,19 +31,17 @@ def _captioned(output: str) -> str:
     return cast(str, report(output, str(caption), category=folder.capitalize(), subcategory=kind, labels=labels))
 
 
-def remove_leftovers(results: Path, possible: set[str]) -> None:
-    """Remove what earlier runs could make and this config cannot, such as the tables of a workflow that is gone."""
+def record_outputs(results: Path, possible: set[str], remove_others: bool = False) -> None:
+    """Add the files that this config can make to those of earlier runs, or remove those that it cannot make."""
     record = results / "provenance/outputs.json"
-    earlier = json.loads(record.read_bytes()) if record.exists() else []
-    current = sorted(
-        Path(file).relative_to(results).as_posix() for file in possible if Path(file).is_relative_to(results)
-    )
-    for path in (results / name for name in {*earlier} - {*current} if ".." not in Path(name).parts):
+    current = {Path(file).relative_to(results).as_posix() for file in possible if Path(file).is_relative_to(results)}
+    others = {*json.loads(record.read_bytes())} - current if record.exists() else set()
+    for path in (results / name for name in others if remove_others and ".." not in Path(name).parts):
         shutil.rmtree(path, ignore_errors=True)
         with suppress(OSError):
             path.unlink(missing_ok=True)
             os.removedirs(path.parent)
-    write_text(record, json.dumps(current, indent=0))
+    write_text(record, json.dumps(sorted(current if remove_others else current | others), indent=0))
 
 
 def where_to_look(results: str, rules: set[str]) -> str:
