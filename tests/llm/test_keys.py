@@ -11,6 +11,7 @@ import huggingface_hub
 import pytest
 
 from periodlab.config.models import Sampling
+from periodlab.core import sources
 from periodlab.core.errors import UserError
 from periodlab.core.files import digest
 from periodlab.llm import weights
@@ -146,13 +147,14 @@ def test_a_folder_is_known_by_its_content_and_hashed_once(tmp_path, key, monkeyp
     with pytest.raises(UserError, match="no weights"):
         key(LOCAL | {"model": str(folder)})
     (folder / "model.safetensors").write_bytes(bytes(2 << 20))
+    monkeypatch.setattr(sources, "_SETTLED", 0)
     first = key(LOCAL | {"model": str(folder)})
     shutil.copytree(folder, moved)
     (moved / "README.md").write_text("Notes.")
     assert key(LOCAL | {"model": str(moved)}) == first
 
-    hashed, file_digest = [], weights.file_digest
-    monkeypatch.setattr(weights, "file_digest", lambda path: hashed.append(path.name) or file_digest(path))
+    hashed, file_digest = [], sources.file_digest
+    monkeypatch.setattr(sources, "file_digest", lambda path: hashed.append(path.name) or file_digest(path))
     assert key(LOCAL | {"model": str(moved)}) == first
     assert hashed == ["config.json"]
     (folder / "model.safetensors").write_bytes(b"\1" * (2 << 20))

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.config.features import Features
 from periodlab.core.array_cache import load_arrays, save_arrays
+from periodlab.core.code_hash import code_hash
 from periodlab.core.errors import Excluded, UserError
 from periodlab.core.files import digest, file_digest
 from periodlab.core.processes import forked_pool
@@ -24,10 +25,6 @@ from periodlab.grammar.method import describe_method, read_lists
 
 if TYPE_CHECKING:
     from periodlab.grammar.parsing.annotate import Annotator
-
-# Part of the key of every stored count. Give it any new value when a change to reading, cleaning, sampling or parsing
-# would count the same file differently; otherwise the store goes on answering with the old counts.
-COUNTING_RECIPE = "removal is accounted for"
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Counted:
 
 def count_files(texts: Sequence[Text], features: Features, store: Path, threads: int, label: str) -> list[Counted]:
     """Each text's counts, from the store where it has them."""
-    recipe = [describe_method(features), features.sample.min_words, COUNTING_RECIPE]
+    recipe = [describe_method(features), features.sample.min_words, code_hash(__name__)]
     # The suffix chooses the reader. The rest of the name never matters.
     entries = [store / "counts" / f"{digest([text.sha256, text.file.suffix.lower(), recipe])}.npz" for text in texts]
     wanted = {entry: text for entry, text in zip(entries, texts, strict=True) if not text.excluded}

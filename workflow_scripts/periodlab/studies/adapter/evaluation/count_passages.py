@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from periodlab.config.features import Features
 from periodlab.core.array_cache import load_arrays, save_arrays
+from periodlab.core.code_hash import code_hash
 from periodlab.core.files import atomic, digest
 from periodlab.core.job import run_job
 from periodlab.core.tables import read_table
 from periodlab.corpus.sample import Prose
 from periodlab.corpus.text.document import Document, Paragraph
-from periodlab.grammar.measure_texts import COUNTING_RECIPE
 from periodlab.grammar.method import describe_method, read_lists
 
 
@@ -38,7 +38,8 @@ def count_passages(texts: Sequence[str], features: Features) -> NDArray[np.int32
 def count_grammar(passages: Path, features: Features, store: Path, counts: Path) -> None:
     """Write a row of counts for each passage that enters the evaluation's main table, in the order of `passages`."""
     texts = read_table(passages).query("trial == 'table'")["text"].fillna("").tolist()
-    entry = store / "counts" / f"{digest([texts, describe_method(features), COUNTING_RECIPE])}.npz"
+    method = [describe_method(features), code_hash("periodlab.studies.adapter.evaluation.count_passages")]
+    entry = store / "counts" / f"{digest([texts, method])}.npz"
     if not (saved := load_arrays(entry)):
         save_arrays(entry, saved := {"counts": count_passages(texts, features)}, compress=True)
     with atomic(counts) as scratch:
