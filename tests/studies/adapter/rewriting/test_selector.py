@@ -76,6 +76,14 @@ def test_a_copy_is_ranked_only_under_the_model_cards_procedure():
     assert fates == ["copy", ""]
 
 
+def test_a_speech_stays_a_speech():
+    fates = [
+        candidate_of(reply(text), Passage('"I can\'t go."'), Rewriting()).fate
+        for text in ("I cannot go.", "“I cannot go.”")
+    ]
+    assert fates == ["quotation marks", ""]
+
+
 def test_a_reply_that_broke_off_or_lost_its_lines_is_discarded():
     verse = Passage("the tide goes out\nthe mud comes in", "verse")
     assert candidate_of(reply(verse.text, "length"), verse, Rewriting()).fate == "truncated"

@@ -19,6 +19,7 @@ from periodlab.studies.adapter.pairs.modern_replies import UNFINISHED, source_of
 Messages = Callable[[str, Kind], tuple[Message, ...]]
 
 _WORD = re.compile(r" ?[^\W_]+(?:['’]\w+)?")
+_QUOTE = re.compile('["“”]')
 # What a rewrite is free to change: the small words of grammar, contractions and fillers.
 _GRAMMAR = re.compile(
     "an?|the|this|that|these|those|some|any|no|every|each|all|both|such|another|one|i|me|my|myself|we|us|our|your?|he"
@@ -121,6 +122,8 @@ def candidate_of(reply: Completion, passage: Passage, settings: Rewriting) -> Ca
         return Candidate(text, "copy")
     if not settings.length[0] <= ratio <= settings.length[1]:
         return Candidate(text, "too short" if ratio < 1 else "too long", f"{ratio:.2f} of the source's words")
+    if settings.by_sentence and len(_QUOTE.findall(text)) != len(_QUOTE.findall(passage.text)):
+        return Candidate(text, "quotation marks")
     if passage.kind == "verse" and (lines := text.count("\n") + 1) != (wanted := passage.text.count("\n") + 1):
         return Candidate(text, "lines changed", f"{lines} lines for {wanted}")
     return Candidate(text)
