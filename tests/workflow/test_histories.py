@@ -22,6 +22,7 @@ def test_a_failed_step_does_not_leave_old_results_to_pass_for_new(history):
     assert "Out of date" in (results / "report-outdated.html").read_text()
     history.edit("book", "older")
     assert history.run(failure="killed job", at="measure_shard", plain=True)
+    assert history.run(failure="ctrl-c", at="merge")
     history.edit("config")
     assert history.run() == 0
     assert (results / "period/effects.csv").read_text() != before
