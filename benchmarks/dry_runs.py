@@ -16,6 +16,8 @@ def run(workdir: Path) -> list[Result]:
     own = workdir / "resources/presets"
     _list_books(own / "example_pg19/train", own / "example_pg19/metadata.csv", 1200, header=False)
     _list_books(own / "example_books", own / "example_metadata.csv", 2754, header=True)
+    # The first call may have to install Snakemake.
+    time_command(RUN, "help", cwd=workdir)
     return [
         Result(
             f"dry run of the {preset.stem} preset",

@@ -1,6 +1,7 @@
 """Reading and sampling a novel, against the time to parse and count its sample, which it should not add much to."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from timeit import repeat
@@ -26,7 +27,8 @@ def run(workdir: Path) -> list[Result]:
         novel = invented_novel(words, seed=words)
         paths = [write_book(workdir / f"novel{suffix}", novel) for suffix in suffixes]
         sample, *others = (sample_file(path, features.sample) for path in paths)
-        if any(other != sample for other in others):
+        # What was removed may differ, as a title page does.
+        if any(replace(other, removed=sample.removed) != sample for other in others):
             raise AssertionError("the formats gave different samples")
         with threadpool_limits(1):
             parsing = _seconds(partial(count_blocks, sample.blocks, read_lists(features), annotator))

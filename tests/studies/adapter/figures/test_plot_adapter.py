@@ -34,6 +34,7 @@ def test_the_evaluations_figures_show_its_tables(tmp_path):
     for trial, system, form in trials:
         words = rng.integers(40, 80, 10)
         own = {"id": list("abcdefghij"), "author": list("ABCDE") * 2, "words": words, "tokens": words}
+        own |= {"group": ["letters"] * 5 + ["fiction"] * 5}
         own |= {"nll": words * rng.normal(SYSTEMS.get(system, np.nan), 0.4, 10), "copy_ratio": rng.random(10)}
         own |= {name: rng.integers(2, size=10) for name in ("anachronisms", "fact_failure", "unchanged", "stopped")}
         parts.append(pd.DataFrame(own).assign(trial=trial, system=system, form=form, source_words=60, archaisms=0))
