@@ -26,7 +26,7 @@ class Books(Settings):
     max_books: int | None = Field(None, ge=3)
     """Use at most this many books, drawn by their ids; by default, all."""
     judge_share: float = Field(0.2, gt=0, lt=1)
-    """The share of authors on whom a judge may be trained."""
+    """The share of authors kept for training a judge."""
     evaluation_share: float = Field(0.1, gt=0, lt=1)
     """The share of authors that neither the adapter nor the judge sees."""
     calibration_share: float = Field(0.5, gt=0, le=1)
@@ -73,12 +73,12 @@ class Targets(Settings):
 
 
 class Register(Settings):
-    """One modern way of writing."""
+    """Modern manners of writing, by default the nine shipped ones. A shipped one needs only its name."""
 
     name: Name
     """Names the register in results."""
     prompt: ExistingPath | None = None
-    """A template that asks for a passage from a plan. The shipped registers need none."""
+    """A template that asks for a passage from a plan."""
 
     @model_validator(mode="before")
     @classmethod
@@ -99,26 +99,26 @@ class Register(Settings):
 
 
 class Modernising(Settings):
-    """How a model makes a modern source for each target: first a plan, then a passage from the plan alone."""
+    """How a model writes a modern version (the source) of each real passage (the target)."""
 
     enabled: bool = True
     """Switch it off to train on `adapter.pairs` alone."""
     model: Name | None = None
-    """The name of one of `models`, on any back end; by default, the adapter's base."""
+    """The one of `models` that writes them; by default, the adapter's base."""
     plan: ExistingPath = _SHIPPED / "plan.txt"
     """The template that asks for a passage's content plan."""
     registers: list[Register] = Field([Register(name=name) for name in REGISTERS], min_length=1)
-    """The registers, each a shipped one's name or a `name` and a `prompt`. The ablation trains on the first alone."""
+    """The modern manners to write in."""
     registers_per_target: int = Field(1, ge=1)
     """In how many of the registers each training target is written."""
     held_out: int = Field(100, ge=1)
-    """How many targets of the evaluation set are modernised, for the held-out loss and the depth by register."""
+    """How many targets of the evaluation set are modernised, to test the adapter on."""
     held_out_registers: int | None = Field(None, ge=1)
     """In how many registers each of those is written; by default, all."""
     sampling: Sampling = Sampling(temperature=0.8, top_p=0.95)
-    """Decoding settings for both calls."""
+    """For both the plan and the passage."""
     thinking_tokens: int = Field(8000, ge=0)
-    """Added to each reply's allowance if the model thinks or reasons."""
+    """Extra room in each reply if the model reasons."""
     retries: int = Field(1, ge=0, le=20)
     """How often an unusable plan or passage is asked for again."""
     max_copied: float = Field(0.5, gt=0, le=1)
@@ -128,7 +128,7 @@ class Modernising(Settings):
     length: tuple[float, float] = (0.4, 1.8)
     """The least and the most words in a source, for each word of its target."""
     entailed: float = Field(0.2, ge=0, le=1)
-    """The least probability that each half of a pair entails each sentence of the other, in the fact gate."""
+    """Both of the fact gate's thresholds, when it checks these pairs."""
     min_faithful: float = Field(0.25, ge=0, le=1)
     """The run stops before training if less than this share of the training pairs, tables included, is kept."""
     seed: int = 0
@@ -166,7 +166,7 @@ class Instructions(Settings):
 
 
 class Published(Settings):
-    """An adapter that was trained elsewhere."""
+    """An adapter that was trained elsewhere, which is used as `main`."""
 
     adapter: str = Field(min_length=1)
     """A Hugging Face id or a local folder, for the model that `base` names."""
@@ -175,7 +175,7 @@ class Published(Settings):
 
 
 class Dpo(Settings):
-    """Direct preference optimisation, which goes on from the main adapter."""
+    """Direct preference optimisation: training `main` further on its own better rewrites. `dpo: {}` switches it on."""
 
     beta: float = Field(0.1, gt=0, allow_inf_nan=False)
     """Higher keeps the adapter closer to the main one."""
@@ -184,12 +184,12 @@ class Dpo(Settings):
 
 
 class Training(Settings):
-    """QLoRA, or plain LoRA in another precision."""
+    """How adapters are trained: by QLoRA, or by plain LoRA in another precision."""
 
     precision: Literal["nf4", "bf16", "fp16", "fp32"] = "nf4"
     """The base's number format in training. Rewriting uses the one that `models` gives it."""
     rank: int = Field(32, ge=1, le=512)
-    """The rank of each update."""
+    """The size of the adapter, as the rank of each update."""
     alpha: int = Field(32, ge=1)
     """Updates are scaled by alpha / rank."""
     modules: list[str] = Field(
@@ -211,20 +211,20 @@ class Training(Settings):
     checkpoint_minutes: float = Field(5, ge=0)
     """The most training that a killed run loses."""
     share: bool = False
-    """Keep a copy of each adapter in your cache folder, so that the same study in another folder need not train it."""
+    """Keep a copy in your cache folder, so that the same study elsewhere need not train it."""
     seed: int = 0
     """Sets the first weights and the order of the pairs."""
 
 
 class Adapter(Settings):
-    """The adapter study."""
+    """The adapter study, which trains a model to rewrite in the period. It needs `period.calibration`."""
 
     style: str = Field(min_length=1)
     """The period or genre as instructions name it, such as `Victorian` or `Elizabethan`."""
     base: Name
-    """The name of one of `models`, with `backend: transformers` or `vllm`."""
+    """The one of `models` that is trained. Its back end must be `transformers` or `vllm`."""
     corpora: list[Corpus] = Field(min_length=1)
-    """The period's books. Unlike the study's `corpora` they are never parsed. A `folder` may have PG-19's layout."""
+    """The period's books, from which the adapter learns."""
     books: Books = Books()
     """Which books are used, and the partition of their authors."""
     targets: Targets = Targets()

@@ -13,7 +13,7 @@ _SHIPPED = Path("resources/prompts/adapter")
 
 
 class SmallJudge(Settings):
-    """A small causal model and its tokenizer, trained from scratch on the judge's set."""
+    """That small judge, which is trained from scratch on the judge's set."""
 
     vocabulary: int = Field(8192, ge=300, le=100_000)
     """The most tokens that its tokenizer learns."""
@@ -36,7 +36,7 @@ class SmallJudge(Settings):
 
 
 class JudgeSettings(Settings):
-    """The model whose perplexity ranks rewrites. It should have read nothing later than the period."""
+    """The model that rates how much a text sounds like the period. It should have read nothing later."""
 
     model: Name | None = None
     """The name of one of `models`, with `backend: transformers`; by default, a small judge is trained."""
@@ -56,13 +56,13 @@ class Inputs(Settings):
     min_words: int = Field(40, ge=5)
     """The fewest words in a paragraph, and in a real period passage beside it."""
     max_words: int = Field(160, ge=10, le=2000)
-    """The most."""
+    """The most words in either."""
     period_compatible: bool = True
     """Take only plain prose with no later year, no term of the lexicon and few words that the period's books lack."""
     last_year: int | None = None
     """A paragraph that names a later year is not period-compatible; by default, the year of the latest book."""
     max_unknown: float = Field(0.1, ge=0, le=1)
-    """Nor is one in which over this share of the lower-case words are missing from the period's books."""
+    """Nor is one if the period's books lack over this share of its lower-case words."""
     seed: int = 0
     """Change it to draw other paragraphs."""
 
@@ -88,7 +88,7 @@ class Join(Settings):
 
 
 class Evaluation(Settings):
-    """The judge, the inputs and the table."""
+    """How adapters are tested."""
 
     judge: JudgeSettings = JudgeSettings()
     """The judge of perplexity, for rewriting and for the table."""

@@ -15,7 +15,7 @@ _SHIPPED = Path("resources/prompts/novel")
 
 
 class Condition(Settings):
-    """One arm of the experiment."""
+    """A style instruction under which novels are written."""
 
     name: Name
     """Names the condition in results."""
@@ -28,7 +28,7 @@ class Condition(Settings):
 
 
 class Templates(Settings):
-    """Jinja templates that all conditions share. docs/generation.md lists their placeholders."""
+    """Files that replace the wording of the requests, in every condition. See docs/generation.md."""
 
     system: ExistingPath = _SHIPPED / "system.txt"
     """Opens every request, and gives the premise."""
@@ -52,7 +52,7 @@ class Workflow(Settings):
     strategy: Literal["chapters", "paired", "chunked"]
     """`chapters` writes from a plan, `paired` shares a seed between conditions, `chunked` carries a summary."""
     sampling: Sampling = Sampling()
-    """Decoding settings for every request."""
+    """For every request."""
     seed: int = 0
     """Change it to draw a new set of novels."""
     premises: ExistingPath = Path("resources/premises.txt")
@@ -74,7 +74,7 @@ class Workflow(Settings):
     tokens_per_word: float = Field(2.5, ge=1, le=20)
     """A reply may take this many tokens for each word asked for. English needs about 1.3."""
     thinking_tokens: int = Field(8000, ge=0)
-    """Added to each reply's allowance if the model thinks or reasons."""
+    """Extra room in each reply if the model reasons."""
     min_length: float = Field(0.6, gt=0, le=1)
     """A passage with less than this share of the words asked for is short."""
     continuations: int = Field(2, ge=0, le=20)
@@ -90,7 +90,7 @@ class Workflow(Settings):
     templates: Templates = Templates()
     """Files that replace the shipped templates."""
     shards: int = Field(1, ge=1, le=1000)
-    """The number of jobs that share this workflow's novels."""
+    """The number of jobs among which the novels are divided."""
 
     @property
     def parts_per_chapter(self) -> int:

@@ -27,7 +27,7 @@ _LACKING = {
 
 
 class Sampling(Settings):
-    """Decoding settings. One that is left out takes the model's or the server's own default."""
+    """How a model chooses its next token. A setting that is left out takes the model's or the server's own default."""
 
     temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
     """Higher is more varied; 0 always takes the likeliest token."""
@@ -81,11 +81,11 @@ class WeightsModel(BaseModelSettings):
     """A model whose weights the job loads."""
 
     revision: str | None = None
-    """A commit, tag or branch on the hub. Whatever it points to at the first run is pinned in the store."""
+    """The model's version on Hugging Face: a commit, tag or branch. It is fixed at first use."""
     adapter: str | None = None
     """A PEFT adapter: a Hugging Face id or a local folder."""
     thinking: bool = False
-    """Let a reasoning model think first. Its thoughts count as generated tokens and never reach the text."""
+    """Let a reasoning model think first. Thoughts count as tokens and never reach the text."""
 
     @property
     def reasons(self) -> bool:
@@ -96,11 +96,11 @@ class TransformersModel(WeightsModel):
     """A model that runs inside the job."""
 
     backend: Literal["transformers"]
-    """Run the model in process, on CPU or CUDA."""
+    """Run the model on this machine, with or without a GPU."""
     precision: Literal["bf16", "fp16", "fp32", "nf4"] = "bf16"
-    """The weights' number format; `nf4` is 4-bit with 16-bit compute."""
+    """How exactly the model's numbers are held. `nf4` needs the least memory."""
     max_batch: int = Field(64, ge=1)
-    """The most replies decoded at once."""
+    """The most replies written at once."""
     batch_tokens: int | None = Field(None, ge=256)
     """The most tokens held in the attention cache; by default, what free memory allows."""
     cuda_graphs: bool = False
@@ -113,13 +113,13 @@ class VllmModel(WeightsModel):
     backend: Literal["vllm"]
     """Run `vllm serve` for the length of the job, on a GPU."""
     precision: Literal["bf16", "fp16", "nf4"] = "bf16"
-    """The weights' number format; `nf4` is 4-bit with bf16 compute. A quantised checkpoint stays as it is."""
+    """As for `transformers`. A model that is already quantised stays as it is."""
     gpus: int = Field(1, ge=1)
     """The number of GPUs that share the model."""
     gpu_memory: float = Field(0.9, gt=0, le=1)
     """The share of each GPU's memory that the server takes."""
     concurrency: int = Field(128, ge=1, le=1000)
-    """The most requests in flight."""
+    """The most requests sent at once."""
     startup_seconds: float = Field(1800, gt=0)
     """How long the server may take to load the model."""
 
@@ -231,13 +231,13 @@ class ServerModel(ApiModel):
     """A model on a running OpenAI-compatible server."""
 
     backend: Literal["server"]
-    """Send each request to a server."""
+    """Send each request to a paid service or to a server of your own."""
     dialect: Dialect
-    """Which server it is. They spell sampling settings differently, and ignore spellings that they do not know."""
+    """Which kind of server it is."""
     thinking: bool = False
-    """Let a reasoning model think first; OpenAI takes `effort` instead. Thoughts never reach the text."""
+    """Let a reasoning model think first. OpenAI takes `effort` instead."""
     concurrency: int = Field(8, ge=1, le=1000)
-    """The most requests that one job has in flight."""
+    """The most requests that one job sends at once."""
 
     @model_validator(mode="after")
     def _fits_dialect(self) -> Self:
@@ -262,7 +262,7 @@ class BatchModel(ApiModel):
     """A model behind the OpenAI Batch API."""
 
     backend: Literal["openai_batch"]
-    """Send requests in batches, each of which may take a day."""
+    """Send requests to OpenAI in batches, each of which may take a day."""
     poll_seconds: float = Field(60, gt=0)
     """How long to wait between looks at a batch."""
 

@@ -15,9 +15,9 @@ class Entailment(Settings):
     model: str = Field("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", min_length=1)
     """A classifier with an `entailment` label: a Hugging Face id or a local folder."""
     revision: str | None = None
-    """A commit, tag or branch on the hub. Whatever it points to at the first run is pinned in the store."""
+    """Its version, as under `models`."""
     precision: Literal["bf16", "fp16", "fp32"] = "bf16"
-    """The weights' number format."""
+    """As under `models`."""
     supported: float = Field(0.99, ge=0, le=1)
     """The least probability that the source entails each sentence of the rewrite. It stops added and altered facts."""
     covered: float = Field(0.99, ge=0, le=1)
@@ -37,26 +37,26 @@ class Facts(Settings):
     entailment: Entailment = Entailment()
     """The classifier and its thresholds."""
     checker: Name | None = None
-    """The one of `models` that gives the verdict, on any back end; by default, none is asked."""
+    """The one of `models` that gives a verdict; by default, none is asked."""
     prompt: ExistingPath = Path("resources/prompts/adapter/check.txt")
     """The checker's template. It shows `{{ source }}` and `{{ rewrite }}`, and asks for `Yes` (faithful) or `No`."""
     thinking_tokens: int = Field(4000, ge=0)
-    """Added to the verdict's allowance if the checker thinks or reasons."""
+    """Extra room in each verdict if the checker reasons."""
     audit: ExistingPath = Path("resources/gate/real_held_out.csv")
     """A table of `source, rewrite, fault` on which the study measures its own gate."""
 
 
 class Rewriting(Settings):
-    """Candidates, gates and ranking."""
+    """How text is rewritten. A candidate is one attempt at a sentence or passage."""
 
     by_sentence: bool = True
     """Rewrite, check and choose each sentence of prose by itself, so that a fault costs only its sentence."""
     keep_words: list[Annotated[float, Field(ge=0, le=20)]] = [2, 1]
-    """Greedy attempts, made in turn until one passes. Each adds so much to the logits of the source's content words."""
+    """How strongly each of the first attempts favours the source's own words. Each number is added to their logits."""
     candidates: int = Field(2, ge=1, le=256)
-    """The most rewrites of each sentence or passage: the greedy attempts and then, all at once, samples."""
+    """The most attempts: first those of `keep_words`, and then random samples."""
     sampling: Sampling = Sampling(temperature=0.6, top_p=0.9, top_k=40)
-    """Decoding settings for the samples."""
+    """For those samples."""
     min_tokens: int = Field(220, ge=1)
     """A candidate may always take this many tokens."""
     tokens_per_word: float = Field(2.2, gt=0, le=20)
@@ -78,7 +78,7 @@ class Rewriting(Settings):
     max_texts: int | None = Field(None, ge=1)
     """Rewrite at most this many texts of each corpus, drawn by their ids; by default, all."""
     shards: int = Field(1, ge=1, le=1000)
-    """The number of jobs that share each corpus, or each workflow's control novels."""
+    """The number of jobs among which each corpus, or each workflow's control novels, are divided."""
     seed: int = 0
     """Change it to draw new candidates."""
 

@@ -29,7 +29,7 @@ class Genre(Settings):
 
 
 class Biographies(Settings):
-    """Invented lives, one for each real author in a genre."""
+    """Invented lives, one for each real author in a genre. Only complex prompts use them."""
 
     model: Name
     """The one of `models` that writes them."""
@@ -44,7 +44,7 @@ class Biographies(Settings):
     max_tokens: Tokens = 400
     """The cap on a biography, before any allowance for thinking."""
     sampling: Sampling = Sampling()
-    """Decoding settings for the biographies. The guesser takes its own defaults."""
+    """For the biographies. The guesser takes its own defaults."""
 
 
 class Event(Settings):
@@ -57,7 +57,7 @@ class Event(Settings):
 
 
 class Arm(Settings):
-    """A row of the design. It asks for `chapters` in every combination of its genres, models and years."""
+    """A row of chapters to write, in every combination of its genres, models and years."""
 
     prompt: Name
     """Names the prompt in results. Rows with one name are pooled, and may differ only in genres, models and years."""
@@ -76,7 +76,7 @@ class Arm(Settings):
     max_tokens: Tokens = 24_000
     """The cap on a chapter, before any allowance for thinking. Models may write twice the length asked for."""
     sampling: Sampling = Sampling()
-    """Decoding settings."""
+    """For the chapters."""
     ablate: list[Part] = []
     """Repeat the row once without each of these parts, on the same biographies, as the prompt `NAME-no-PART`."""
     events: list[Event] = []
@@ -103,7 +103,7 @@ class Arm(Settings):
 
 
 class SimulationTemplates(Settings):
-    """Jinja templates. docs/simulation.md lists their placeholders."""
+    """Files that replace the wording of the requests. See docs/simulation.md."""
 
     system: ExistingPath = _SHIPPED / "system.txt"
     """The system message of a complex prompt."""
@@ -131,7 +131,7 @@ class Writing(Settings):
     retries: int = Field(2, ge=0, le=20)
     """How often a refused, looping, short or empty reply is asked for again."""
     thinking_tokens: int = Field(8000, ge=0)
-    """Added to each reply's cap if the model thinks or reasons."""
+    """Extra room in each reply if the model reasons."""
     min_words: int = Field(200, ge=1)
     """A chapter or a book with fewer words is left out."""
     templates: SimulationTemplates = SimulationTemplates()
@@ -168,12 +168,12 @@ class Writing(Settings):
 
 
 class Embedding(Settings):
-    """The model that turns each text into a vector."""
+    """The model that turns each text into a list of numbers, by which texts are compared."""
 
     model: str = Field("Qwen/Qwen3-Embedding-0.6B", min_length=1)
     """A sentence-transformers model: a Hugging Face id or a local folder."""
     revision: str | None = None
-    """A commit, tag or branch on the hub. Whatever it points to at the first run is pinned in the store."""
+    """Its version, as under `models`."""
     instruction: ExistingPath = _SHIPPED / "embedding.txt"
     """A text file that says what the vectors should reflect."""
     prefix: str = "Instruct: {instruction}\nQuery:"
@@ -183,7 +183,7 @@ class Embedding(Settings):
     precision: Literal["auto", "bf16", "fp16", "fp32"] = "auto"
     """`auto` is bf16 on a GPU, or on a CPU that has instructions for it, and otherwise fp32."""
     shards: int = Field(1, ge=1, le=1000)
-    """The number of jobs that share the texts."""
+    """The number of jobs among which the texts are divided."""
 
     @property
     def weights(self) -> TransformersModel:
@@ -206,7 +206,7 @@ class Comparisons(Settings):
 
 
 class Lexical(Settings):
-    """Fightin' Words."""
+    """The search for each side's distinctive words, by the method called Fightin' Words."""
 
     background: list[str] = []
     """The groups of human texts whose other genres give the prior; by default, all."""
