@@ -14,6 +14,7 @@ if study.period:
     include: "rules/period/common.smk"
     include: "rules/period/generate.smk"
     include: "rules/period/measure.smk"
+    include: "rules/period/scale.smk"
     include: "rules/period/compare.smk"
     include: "rules/period/finish.smk"
 

@@ -45,7 +45,7 @@ rule join_studies:
         rewritten=rules.merge_rewritten.output.counts,
         texts=expand(rules.gather_rewritten.output.texts, name=roles.joined),
     output:
-        tables=tables(JOIN, "scores calibration means effects paired pairs across_workflows"),
+        tables=tables(JOIN, "scores calibration means backdrop effects paired pairs across_workflows"),
     log:
         f"{LOGS}/join_studies.log",
     conda:

@@ -1,43 +1,4 @@
-VARIANTS = {"calibration": CALIBRATION, "variants": study.period.variants}
 COMPARISON = {"control": study.period.control, "settings": study.period.inference}
-
-
-rule calibrate:
-    """Fit the scale on the human texts at its two ends."""
-    input:
-        counts=f"{RESULTS}/scale/counts.parquet",
-    output:
-        scale=f"{RESULTS}/scale/scale.json",
-    log:
-        f"{LOGS}/calibrate.log",
-    priority: 10
-    conda:
-        "../../envs/stats.yaml"
-    resources:
-        **limits(gpu=0),
-    params:
-        settings(calibration=CALIBRATION),
-    shell:
-        job("grammar.calibration.calibrate --counts {input.counts:q} --scale {output.scale:q}")
-
-
-rule place_texts:
-    """Place every text on the main scale and on each variant."""
-    input:
-        counts=f"{PERIOD}/counts.parquet",
-    output:
-        tables=tables(PERIOD, "scores calibration means"),
-        scores=f"{PERIOD}/variant_scores.parquet",
-    log:
-        f"{LOGS}/place_texts.log",
-    conda:
-        "../../envs/stats.yaml"
-    resources:
-        **limits(gpu=0),
-    params:
-        settings(**VARIANTS),
-    shell:
-        job("studies.period.compare.place --counts {input.counts:q} --tables {output:q}")
 
 
 rule check_scale:
@@ -125,9 +86,3 @@ rule find_markers:
         settings(calibration=CALIBRATION, **COMPARISON),
     shell:
         job("studies.period.compare.markers --counts {input.counts:q} --tables {output.tables:q} --threads {threads}")
-
-
-rule scale:
-    """Make the main calibration alone, which is all that `score` needs."""
-    input:
-        rules.calibrate.output,

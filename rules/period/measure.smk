@@ -19,6 +19,7 @@ rule count_features:
         counts=f"{RESULTS}/{{kind}}/{{name}}/counts/{{shard}}.parquet",
     log:
         f"{LOGS}/count_features/{{kind}}.{{name}}.{{shard}}.log",
+    priority: 20
     conda:
         "../../envs/nlp.yaml"
     threads: THREADS

@@ -9,6 +9,7 @@ from periodlab.config.adapter import Adapter
 from periodlab.config.base import Settings, require_distinct
 from periodlab.config.calibration import Calibration, Variant
 from periodlab.config.corpora import Corpus
+from periodlab.config.dating import Refit
 from periodlab.config.features import Features
 from periodlab.config.generation import Assignment, Condition, Workflow
 from periodlab.config.inference import Inference
@@ -23,6 +24,8 @@ class Period(Settings):
     """The two groups of human texts that define the scale."""
     variants: list[Variant] = []
     """Further calibrations that test the first."""
+    dating: Refit | None = None
+    """Your own dated books for the year and strangeness. Unset, the shipped model gives them."""
     conditions: list[Condition] = []
     """The arms of the experiment."""
     control: str = ""

@@ -19,6 +19,7 @@ from periodlab.corpus.text.normalise import normalise_paragraphs
 from periodlab.corpus.text.phrases import index_words, lowest
 from periodlab.corpus.text.quotes import speech_spans
 from periodlab.corpus.text.removal import account, warning
+from periodlab.corpus.text.repetition import repetition
 from periodlab.corpus.text.selection import cut_and_key, draw_order, even_cuts
 from periodlab.corpus.text.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
 
@@ -54,6 +55,8 @@ class SampledText:
     sketch: tuple[int, ...]
     # How many words cleaning took out, by kind.
     removed: dict[str, int]
+    # Of the whole text, not the sample.
+    repetition: float
 
 
 def sample_file(path: Path, settings: Sample) -> SampledText:
@@ -73,7 +76,8 @@ def sample_document(document: Document, settings: Sample) -> SampledText:
             cause = f"too short: {prose.words:,} words, and min_words is {settings.min_words:,}"
         raise Excluded(f"{cause}; {lost}" if lost else cause)
     blocks = tuple(block for first, end in _measured_runs(prose, settings) for block in prose.blocks(first, end))
-    return SampledText(blocks, prose.words, prose.words <= settings.words, lowest(prose.hashes, SKETCH_SIZE), removed)
+    whole, sketch = prose.words <= settings.words, lowest(prose.hashes, SKETCH_SIZE)
+    return SampledText(blocks, prose.words, whole, sketch, removed, repetition(prose.text))
 
 
 def measured_prose(document: Document, settings: Sample) -> str:

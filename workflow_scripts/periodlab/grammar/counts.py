@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 
 from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
+from periodlab.grammar import extras
 from periodlab.stats.arrays import rates
 
 FORMAT_VERSION = 1
 BLOCK_COLUMNS = ["id", "chapter", "offset"]
 REMOVAL = {"removed_words": "Int64", "removed_share": "float64", "removed_as": "str"}
+_LATER = REMOVAL | {"repetition": "float64"}
 
 Part = Literal["all", "narration", "block"]
 
@@ -43,6 +45,13 @@ class Counts:
     narration: NDArray[np.int32]
     blocks: pd.DataFrame
     block: NDArray[np.int32]
+    # The extras of each text's `all`, with -1 for a text that was counted without them.
+    extra: NDArray[np.int32] | None = None
+
+    def with_extras(self) -> NDArray[np.int32]:
+        """`all`, and then the extras."""
+        absent = np.full((len(self.all), len(extras.NAMES)), -1, np.int32)
+        return np.hstack([self.all, absent if self.extra is None else self.extra])
 
     def rates(self, part: Part = "all") -> NDArray[np.float64]:
         return rates(getattr(self, part))
@@ -58,7 +67,8 @@ class Counts:
         in_blocks = np.argsort(owner, kind="stable")[np.sum(owner < 0) :]
         blocks = self.blocks.iloc[in_blocks].reset_index(drop=True)
         all_, narration, block = self.all[keep], self.narration[keep], self.block[in_blocks]
-        return Counts(self.method, self.features, texts, all_, narration, blocks, block)
+        extra = None if self.extra is None else self.extra[keep]
+        return Counts(self.method, self.features, texts, all_, narration, blocks, block, extra)
 
 
 def concatenate(parts: Sequence[Counts]) -> Counts:
@@ -71,6 +81,7 @@ def concatenate(parts: Sequence[Counts]) -> Counts:
         np.concatenate([part.narration for part in parts]),
         pd.concat([part.blocks for part in parts], ignore_index=True),
         np.concatenate([part.block for part in parts]),
+        np.concatenate([part.with_extras()[:, part.all.shape[1] :] for part in parts]),
     )
 
 
@@ -108,7 +119,7 @@ def read_counts(path: Path) -> Counts:
         header["method"],
         header["features"],
         # The first release did not record what it removed.
-        texts.reindex(columns=list(dict.fromkeys([*texts.columns, *REMOVAL]))).astype({"year": "Int64"} | REMOVAL),
+        texts.reindex(columns=list(dict.fromkeys([*texts.columns, *_LATER]))).astype({"year": "Int64"} | _LATER),
         matrix[part == "all"],
         matrix[part == "narration"],
         labels.select(BLOCK_COLUMNS).filter(part == "block").to_pandas(),

@@ -11,6 +11,7 @@ from periodlab.core.files import stable_number
 from periodlab.core.job import run_job
 from periodlab.corpus.manifest import COLUMNS, Text, label_cells, read_manifest
 from periodlab.corpus.text.removal import account
+from periodlab.grammar import extras
 from periodlab.grammar.measure_texts import Counted, count_files
 from periodlab.grammar.method import describe_method, read_lists
 
@@ -37,8 +38,9 @@ def _tabulate(texts: Sequence[Text], counted: Sequence[Counted], corpus: str, fe
 
     names = read_lists(features).names()
     width = 1 + len(names)
-    by_voice = [item.counts.reshape(-1, 2, width) for item in counted]
-    totals = np.array([counts.sum(axis=0) for counts in by_voice], np.int32).reshape(-1, 2, width)
+    shape = (-1, 2, width + len(extras.NAMES))
+    totals = np.array([item.counts.reshape(shape).sum(axis=0) for item in counted], np.int32).reshape(shape)
+    by_voice = [item.counts.reshape(shape)[..., :width] for item in counted]
     described = [column for column in COLUMNS if column not in ("file", "excluded")]
     table = pd.DataFrame(map(vars, texts), columns=described).astype(
         {column: "Int64" if column == "year" else "str" for column in described}
@@ -50,6 +52,7 @@ def _tabulate(texts: Sequence[Text], counted: Sequence[Counted], corpus: str, fe
         sampled_words=np.array([item.sampled_words for item in counted], np.int64),
         whole=np.array([item.whole for item in counted], np.bool_),
         dialogue=totals[:, 1, 0] / np.maximum(totals[:, :, 0].sum(axis=1), 1),
+        repetition=np.array([item.repetition for item in counted], float),
         sketch=pd.Series([np.array(item.sketch, np.int64) for item in counted], dtype=object),
     )
     accounts = pd.DataFrame([account(item.removed, item.words) for item in counted], columns=list(REMOVAL))
@@ -61,9 +64,8 @@ def _tabulate(texts: Sequence[Text], counted: Sequence[Counted], corpus: str, fe
     ]
     blocks = pd.DataFrame(places, columns=BLOCK_COLUMNS).astype({"id": "str", "chapter": int, "offset": float})
     block = np.concatenate([np.zeros((0, 2, width), np.int32), *by_voice]).sum(axis=1, dtype=np.int32)
-    return Counts(
-        describe_method(features), names, table, totals.sum(axis=1, dtype=np.int32), totals[:, 0], blocks, block
-    )
+    all_, extra = np.hsplit(totals.sum(axis=1, dtype=np.int32), [width])
+    return Counts(describe_method(features), names, table, all_, totals[:, 0, :width], blocks, block, extra)
 
 
 if __name__ == "__main__":

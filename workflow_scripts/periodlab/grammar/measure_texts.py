@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +20,8 @@ from periodlab.core.files import digest, file_digest
 from periodlab.core.processes import forked_pool
 from periodlab.core.progress import Progress
 from periodlab.corpus.manifest import Text
-from periodlab.corpus.sample import sample_file
+from periodlab.corpus.sample import SampledText, sample_file
+from periodlab.grammar.hits import Hits
 from periodlab.grammar.method import describe_method, read_lists
 
 if TYPE_CHECKING:
@@ -36,25 +37,30 @@ class Counted:
     sampled_words: int = 0
     whole: bool = False
     sketch: Sequence[int] = ()
+    repetition: float = np.nan
     # How many words cleaning took out, by kind.
     removed: dict[str, int] = field(default_factory=dict)
     chapters: Sequence[int] = ()
     offsets: Sequence[float] = ()
-    # By block, voice (narration, speech) and column (alphabetic tokens, then the features).
+    # By block, voice (narration, speech) and column (alphabetic tokens, the features, the extras).
     counts: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    # The prose and the tokens that were counted, where they were asked for. The store never holds them.
+    hits: Hits | None = None
 
 
-def count_files(texts: Sequence[Text], features: Features, store: Path, threads: int, label: str) -> list[Counted]:
-    """Each text's counts, from the store where it has them."""
+def count_files(
+    texts: Sequence[Text], features: Features, store: Path, threads: int, label: str, hits: bool = False
+) -> list[Counted]:
+    """Each text's counts, from the store where it has them. With `hits`, every text is parsed, once."""
     recipe = [describe_method(features), features.sample.min_words, code_hash(__name__)]
     # The suffix chooses the reader. The rest of the name never matters.
     entries = [store / "counts" / f"{digest([text.sha256, text.file.suffix.lower(), recipe])}.npz" for text in texts]
     wanted = {entry: text for entry, text in zip(entries, texts, strict=True) if not text.excluded}
-    found = {entry: counted for entry in wanted if (counted := _load(entry))}
+    found = {entry: counted for entry in wanted if not hits and (counted := _load(entry))}
     missing = {entry: text for entry, text in wanted.items() if entry not in found}
     logging.getLogger(__name__).info("parsing %d texts; %d are in the store", len(missing), len(found))
     progress = Progress(label, len(missing), "texts parsed")
-    for entry, counted in zip(missing, _count_all(missing, features, threads), strict=True):
+    for entry, counted in zip(missing, _count_all(missing, features, threads, hits), strict=True):
         found[entry] = counted
         progress.advance()
     return [
@@ -62,8 +68,8 @@ def count_files(texts: Sequence[Text], features: Features, store: Path, threads:
     ]
 
 
-def _count_all(missing: dict[Path, Text], features: Features, threads: int) -> Iterator[Counted]:
-    count, workers = partial(_count, features), min(threads, len(missing))
+def _count_all(missing: dict[Path, Text], features: Features, threads: int, hits: bool) -> Iterator[Counted]:
+    count, workers = partial(_count, features, hits), min(threads, len(missing))
     # One BLAS thread is fastest on matrices this small, and rounds alike on any number of cores.
     with threadpool_limits(1):
         if workers <= 1:
@@ -81,9 +87,26 @@ def _annotator() -> "Annotator":
     return Annotator()
 
 
-def _count(features: Features, entry: Path, text: Text) -> Counted:
-    from periodlab.grammar.features import count_blocks
+def count_sample(sample: SampledText, features: Features) -> Counted:
+    """One sample's counts, with its hits."""
+    from periodlab.grammar.features import count_with_hits
 
+    counts, hits = count_with_hits(sample.blocks, read_lists(features), _annotator())
+    return Counted(
+        words=sample.words,
+        sampled_words=sum(block.words for block in sample.blocks),
+        whole=sample.whole,
+        sketch=sample.sketch,
+        repetition=sample.repetition,
+        removed=sample.removed,
+        chapters=[block.chapter for block in sample.blocks],
+        offsets=[block.offset for block in sample.blocks],
+        counts=counts,
+        hits=hits,
+    )
+
+
+def _count(features: Features, hits: bool, entry: Path, text: Text) -> Counted:
     try:
         sample = sample_file(text.file, features.sample)
     except Excluded as reason:
@@ -91,19 +114,10 @@ def _count(features: Features, entry: Path, text: Text) -> Counted:
         return Counted(excluded=str(reason))
     if file_digest(text.file) != text.sha256:
         raise UserError(f"{text.file} changed while the study was running; run it again")
-    counted = Counted(
-        words=sample.words,
-        sampled_words=sum(block.words for block in sample.blocks),
-        whole=sample.whole,
-        sketch=sample.sketch,
-        removed=sample.removed,
-        chapters=[block.chapter for block in sample.blocks],
-        offsets=[block.offset for block in sample.blocks],
-        counts=count_blocks(sample.blocks, read_lists(features), _annotator()),
-    )
-    facts = asdict(counted)
-    save_arrays(entry, {"counts": facts.pop("counts"), "facts": json.dumps(facts)}, compress=True)
-    return counted
+    counted = count_sample(sample, features)
+    facts = {name: value for name, value in vars(counted).items() if name not in ("counts", "hits")}
+    save_arrays(entry, {"counts": counted.counts, "facts": json.dumps(facts)}, compress=True)
+    return counted if hits else replace(counted, hits=None)
 
 
 def _load(entry: Path) -> Counted | None:

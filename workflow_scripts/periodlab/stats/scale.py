@@ -1,7 +1,7 @@
 """A fitted scale, as plain data. It needs numpy alone, so that scoring a file starts at once.
 
 Methods take counts: one row, or a matrix of rows, in which column 0 is the alphabetic tokens and the rest follow
-`features`. To pass rates, put 10,000 in column 0.
+`features`. Any further columns are ignored. To pass rates, put 10,000 in column 0.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from periodlab.core.errors import UserError
 from periodlab.core.files import write_text
@@ -76,9 +77,13 @@ class Scale:
         """The change in position for one more occurrence of each feature per 10,000 tokens."""
         return np.asarray(self.coefficients / self.sd / (self.anchors[1] - self.anchors[0]))
 
+    def rates(self, counts: Rows) -> Floats:
+        """The rate of each of `features`, per 10,000 tokens."""
+        return rates(counts[..., : 1 + len(self.features)])
+
     def margin(self, counts: Rows) -> Floats:
         # Summed row by row, so that a text's score does not depend on which texts are scored with it.
-        terms = np.multiply(rates(counts) - self.mean, self.coefficients / self.sd, order="C")
+        terms = np.multiply(self.rates(counts) - self.mean, self.coefficients / self.sd, order="C")
         return np.asarray(terms.sum(axis=-1) + self.intercept)
 
     def pas(self, counts: Rows) -> Floats:
@@ -106,8 +111,18 @@ class Scale:
         half = float(critical * np.sqrt(terms[-1].sum()) / tokens.sum())
         return centre - half, centre + half
 
+    def half_width(self, counts: Rows, whole: ArrayLike = True) -> Floats:
+        """Half the width of the position's 95% interval. `whole` is false for a sample from a longer text."""
+        return np.asarray(2.5 * np.sqrt(ratio(self.slopes**2 @ self.mean * PER_TOKENS, counts[..., 0])))
+
+    def rests_on(self, counts: Rows) -> NDArray[Any]:
+        """For each row, the one feature that its position rests on, or ""."""
+        moves = np.abs(self.contributions(counts))
+        return np.where(moves.max(axis=-1) > 0.3, np.array(self.features, object)[moves.argmax(axis=-1)], "")
+
     def distance(self, counts: Rows) -> Floats:
         """How unlike the calibration a text is: 1 is as far as its most unusual text, out of fold."""
+        counts = counts[..., : 1 + len(self.features)]
         return distance(counts, self.mean, self.sd, self.used, self.tokens) / self.distance_limit
 
     def outside(self, counts: Rows) -> Flags:
@@ -116,12 +131,12 @@ class Scale:
 
     def contributions(self, counts: Rows) -> Floats:
         """What each feature adds to the position, against the mean modern author's rate."""
-        return (rates(counts) - self.modern_mean) * self.slopes
+        return (self.rates(counts) - self.modern_mean) * self.slopes
 
     def gaps(self, counts: Rows) -> Floats:
         """How many standard deviations of period texts of this length each rate lies above the period's mean."""
         spread = _spread(counts, self.period_mean, self.period_sd, self.tokens)
-        return np.asarray(np.nan_to_num(ratio(rates(counts) - self.period_mean, spread)) * self.used)
+        return np.asarray(np.nan_to_num(ratio(self.rates(counts) - self.period_mean, spread)) * self.used)
 
     def explain(self, counts: Rows, top: int = 5) -> dict[str, list[tuple[str, float]]]:
         """One text's top `toward_period` and `toward_modern` contributions, and its widest `still_modern` gaps."""

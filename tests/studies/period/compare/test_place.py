@@ -40,8 +40,8 @@ def test_unseen_texts_get_the_saved_scales_numbers_and_calibration_texts_out_of_
     assert list(scores["id"]) == list(COUNTS.texts["id"])
     assert set(scores["group"][unseen]) == {"between", "generated"}
     assert scores["position"][unseen].to_numpy() == pytest.approx(scale.position(COUNTS.all[unseen]))
-    assert scores[["low", "high"]].iloc[-1].tolist() == pytest.approx(scale.interval(COUNTS.block[-40:]))
-    assert scores["low"][scores["workflow"].isna()].isna().all()
+    half = scale.half_width(COUNTS.all, COUNTS.texts["whole"].to_numpy())
+    assert (scores["high"] - scores["position"]).to_numpy() == pytest.approx(half)
     assert np.abs(scores["margin"] - scale.margin(COUNTS.all))[~unseen].mean() > 0.1
     columns = ["position", "position_in_sample", "delta"]
     ends = scores.groupby(["side", "author_key"])[columns].mean().groupby("side").mean()
@@ -103,7 +103,7 @@ def test_a_text_without_narration_has_no_score_on_a_narration_scale():
     tables = place_tables(replace(COUNTS, narration=narration), MAIN.model_copy(update={"narration_only": True}), [])
     assert list(np.flatnonzero(tables["scores"]["position"].isna())) == [0, len(narration) - 1]
     assert tables["scores"]["dialogue"].notna().all()
-    assert tables["scores"]["low"].isna().all()
+    assert tables["scores"]["low"].isna().equals(tables["scores"]["position"].isna())
     assert len(tables["variant_scores"]) == len(narration) - 2
     assert "2 texts with under 100 words of narration" in tables["calibration"]["note"][0]
 

@@ -14,6 +14,7 @@ from periodlab.grammar.parsing.tokens import PartsOfSpeech, Tokens, hashes
 
 # The parser steps through a batch together. Few enough tokens for the processor's cache are fastest.
 _PARSE_TOKENS = 3000
+_ATTRIBUTES: list[int | str] = ["IDX", "LENGTH", "IS_ALPHA", "IS_SPACE", "LOWER", "DEP"]
 
 
 class Annotator:
@@ -46,9 +47,10 @@ class Annotator:
             batch = [docs[index] for index in indices]
             self._parser.set_annotations(batch, self._parser.predict(batch))
 
-        table = np.concatenate([doc.to_array(["IDX", "IS_ALPHA", "IS_SPACE", "LOWER", "DEP"]) for doc in docs])
-        start, alphabetic, space, word, dep = table.T.copy()
+        table = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
+        start, length, alphabetic, space, word, dep = table.T.copy()
         tag = self._tags[self._tag_scores.predict(vectors).argmax(axis=1)]
         passage = np.repeat(np.arange(len(docs)), lengths)
         pos = self._parts_of_speech({"TAG": tag, "DEP": dep, "LOWER": word, "IS_SPACE": space}, passage)
-        return Tokens(passage, start.astype(np.int64), alphabetic.astype(np.bool_), word, tag, dep, pos)
+        span = start.astype(np.int64), (start + length).astype(np.int64)
+        return Tokens(passage, *span, alphabetic.astype(np.bool_), word, tag, dep, pos)

@@ -1,7 +1,8 @@
 """Annotated tokens as columns, and the rules that give them their parts of speech."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ Labels = NDArray[np.uint64]
 class Tokens:
     """The tokens of consecutive passages. Words and labels are spaCy's hashes of them."""
 
-    # The index of each token's passage, and the token's first character within it.
+    # The index of each token's passage, and the token's span of characters within it.
     passage: NDArray[np.int64]
     start: NDArray[np.int64]
+    end: NDArray[np.int64]
     alphabetic: NDArray[np.bool_]
     word: Labels
     tag: Labels
@@ -35,6 +37,20 @@ def among(labels: Labels, wanted: Labels) -> NDArray[np.bool_]:
     for value in wanted:
         found |= labels == value
     return found
+
+
+def places(labels: Labels, names: Sequence[str]) -> NDArray[np.int64]:
+    """The index of each label in `names`, or -1."""
+    known, index = _sorted_hashes(tuple(names))
+    found = np.searchsorted(known[:-1], labels)
+    return np.where(known[found] == labels, index[found], -1)
+
+
+@cache
+def _sorted_hashes(names: tuple[str, ...]) -> tuple[Labels, NDArray[np.int64]]:
+    """With one more entry, for the labels that sort after all of them."""
+    order = np.argsort(known := hashes(names))
+    return np.append(known[order], np.uint64(0)), np.append(order, -1)
 
 
 class _Condition:

@@ -15,11 +15,12 @@ from periodlab.core.job import run_job
 from periodlab.core.tables import read_table
 from periodlab.corpus.sample import Prose
 from periodlab.corpus.text.document import Document, Paragraph
+from periodlab.grammar import extras
 from periodlab.grammar.method import describe_method, read_lists
 
 
 def count_passages(texts: Sequence[str], features: Features) -> NDArray[np.int32]:
-    """A row for each text: its alphabetic tokens, then the features."""
+    """A row for each text: its alphabetic tokens, the features and the extras."""
     from periodlab.grammar.features import count_blocks
     from periodlab.grammar.parsing.annotate import Annotator
 
@@ -27,7 +28,7 @@ def count_passages(texts: Sequence[str], features: Features) -> NDArray[np.int32
     # Each on its own, so that an open quotation cannot run on into the next.
     proses = [Prose(Document(tuple(Paragraph(part, False, 1) for part in text.split("\n\n")))) for text in texts]
     blocks = [list(prose.blocks(0, len(prose.starts) - 1)) if prose.words else [] for prose in proses]
-    counts = np.zeros((len(texts), 1 + len(lists.names())), np.int32)
+    counts = np.zeros((len(texts), 1 + len(lists.names()) + len(extras.NAMES)), np.int32)
     if any(blocks):
         with threadpool_limits(1):
             counted = count_blocks([block for own in blocks for block in own], lists, Annotator()).sum(axis=1)

@@ -8,6 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from periodlab.config.calibration import PRIMARY, Calibration, Variant, resolve
+from periodlab.config.dating import SHIPPED
 from periodlab.core.errors import UserError
 from periodlab.core.files import atomic
 from periodlab.core.job import Files, run_job
@@ -17,6 +18,9 @@ from periodlab.grammar.calibration.calibrate import Fitted, fit_scale
 from periodlab.grammar.calibration.delta import delta_positions
 from periodlab.grammar.calibration.sides import family, measurable
 from periodlab.grammar.counts import Counts, read_counts
+from periodlab.grammar.dating.columns import COLUMNS, NUMBERS, describe
+from periodlab.grammar.dating.model import Dating
+from periodlab.layout import locate
 from periodlab.stats.accuracy import METRICS, auc
 from periodlab.stats.arrays import rates
 from periodlab.stats.scale import MIN_NARRATION, probability, rescale
@@ -24,15 +28,18 @@ from periodlab.studies.period.compare.populations import KEYS, keyed, population
 
 _DESIGN = ["workflow", "condition", "pair", "premise", "replicate", "wording"]
 _VARIANT_COLUMNS = ["variant", "id", "group", "author_key", *_DESIGN, "words", "side", "pas", "margin", "position"]
+_PRIMARY_ONLY = ["delta", *NUMBERS, "repetition"]
 _SCORE_COLUMNS = [
     *("id", "group", "author", "workflow", "condition", "pair", "words", "pas", "margin", "position", "low", "high"),
+    *COLUMNS,
     *("delta", "distance", "outside", "dialogue", "side", "author_in_calibration", "pas_in_sample"),
-    *("position_in_sample", "title", "year", "genre", "corpus", "premise", "replicate", "wording", "model"),
+    *("position_in_sample", "title", "published", "genre", "corpus", "premise", "replicate", "wording", "model"),
     *("author_key", "sampled_words", "whole"),
 ]
 _SIZES = ["period_texts", "period_authors", "modern_texts", "modern_authors", "features"]
 _CALIBRATION_COLUMNS = ["variant", "level", *METRICS, "delta_auc", "period", "modern", *_SIZES, "p", "p_text", "note"]
-_MEANS = ["pas", "position", "pas_in_sample", "position_in_sample", "delta", "dialogue", "outside"]
+_DATED = ["year", "strangeness", "strangeness_ratio", "repetition"]
+_MEANS = ["pas", "position", "pas_in_sample", "position_in_sample", "delta", "dialogue", "outside", *_DATED]
 
 
 def score_texts(counts: Counts, fitted: Fitted) -> pd.DataFrame:
@@ -44,7 +51,7 @@ def score_texts(counts: Counts, fitted: Fitted) -> pd.DataFrame:
     margins[sides.rows], distances[sides.rows] = fitted.margins, fitted.distances
     side[sides.rows] = np.where(sides.period[sides.unit], "period", "modern")
     unset = dict.fromkeys({*_DESIGN, "model"} - set(counts.texts), "")
-    return counts.texts.assign(
+    return counts.texts.rename(columns={"year": "published"}).assign(
         **unset,
         pas=probability(margins),
         margin=margins,
@@ -58,14 +65,25 @@ def score_texts(counts: Counts, fitted: Fitted) -> pd.DataFrame:
     )
 
 
-def _with_interval_and_delta(counts: Counts, fitted: Fitted, scores: pd.DataFrame, seed: int) -> pd.DataFrame:
-    scale, half = fitted.scale, np.full(len(scores), np.nan)
-    # Stored blocks include speech, so they say nothing of a position by narration.
-    blocks = counts.blocks.groupby("id").indices if scale.part == "all" else {}
-    for row, name in enumerate(scores["id"]):
-        if name in blocks:
-            low, high = scale.interval(counts.block[blocks[name]], seed)
-            half[row] = (high - low) / 2
+def _described(counts: Counts, fitted: Fitted, dating: Dating) -> pd.DataFrame:
+    """Each text's own columns, with the year that it resembles in `year` and its manifest's in `published`."""
+    texts = counts.texts.rename(columns={"year": "published"})
+    return texts.assign(
+        **describe(
+            counts.with_extras(),
+            fitted.scale,
+            dating,
+            whole=texts["whole"].to_numpy(bool),
+            repetition=texts.get("repetition", np.nan),
+            narration=counts.narration,
+            sketches=list(texts.get("sketch", ())),
+        )
+    )
+
+
+def _with_interval_and_delta(counts: Counts, fitted: Fitted, scores: pd.DataFrame) -> pd.DataFrame:
+    scale = fitted.scale
+    half = scale.half_width(getattr(counts, scale.part), scores["whole"].to_numpy(bool))
     words = [family(name) == "function_words" for name in counts.features]
     delta = delta_positions(rates(getattr(counts, scale.part))[:, words], fitted.sides, fitted.fold)
     return scores.assign(low=scores["position"] - half, high=scores["position"] + half, delta=delta)
@@ -101,8 +119,14 @@ def _means(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables)[["variant", *KEYS, "subset", "texts", "authors", *_MEANS]]
 
 
-def place_tables(counts: Counts, calibration: Calibration, variants: list[Variant]) -> dict[str, pd.DataFrame]:
-    """The job's tables by name. A variant that cannot be fitted gives its reason, and the others go on."""
+def place_tables(
+    counts: Counts, calibration: Calibration, variants: list[Variant], dating: Path = SHIPPED
+) -> dict[str, pd.DataFrame]:
+    """The job's tables by name. A variant that cannot be fitted gives its reason, and the others go on.
+
+    `dating` is the model of the year, by default the shipped one.
+    """
+    model = Dating.load(locate(dating))
     validation: list[dict[str, Any]] = []
     scored = {}
     for name, settings in resolve(calibration, variants).items():
@@ -116,23 +140,27 @@ def place_tables(counts: Counts, calibration: Calibration, variants: list[Varian
             continue
         scores, usable = score_texts(counts, fitted).assign(variant=name), measurable(counts, settings)
         if name == PRIMARY:
-            scores = _with_interval_and_delta(counts, fitted, scores, settings.seed)
+            described = _described(counts, fitted, model)
+            scores = _with_interval_and_delta(counts, fitted, scores).assign(**described[list(COLUMNS)])
         validation += [about | row for row in _validation_rows(fitted, scores, int((~usable).sum()))]
         scored[name] = scores[usable]
     labels = [column for column in counts.texts.columns if column.startswith(LABEL)]
     return {
         # A text that the scale cannot score keeps its row, without numbers.
-        "scores": counts.texts.join(scored[PRIMARY].drop(columns=counts.texts.columns))[[*_SCORE_COLUMNS, *labels]],
+        "scores": described.join(scored[PRIMARY].drop(columns=described.columns))[[*_SCORE_COLUMNS, *labels]],
         "calibration": pd.DataFrame(validation, columns=_CALIBRATION_COLUMNS).astype(dict.fromkeys(_SIZES, "Int64")),
         "means": pd.concat(map(_means, scored.values()), ignore_index=True),
-        "variant_scores": pd.concat(scored.values(), ignore_index=True)[[*_VARIANT_COLUMNS, "delta"]],
+        "variant_scores": pd.concat(scored.values(), ignore_index=True)[[*_VARIANT_COLUMNS, *_PRIMARY_ONLY]],
+        "backdrop": pd.DataFrame(model.backdrop()),
     }
 
 
-def place(counts: Path, calibration: Calibration, variants: list[Variant], tables: Files) -> None:
-    """Write scores.csv, calibration.csv, means.csv and variant_scores.parquet."""
+def place(
+    counts: Path, calibration: Calibration, variants: list[Variant], tables: Files, dating: Path = SHIPPED
+) -> None:
+    """Write scores.csv, calibration.csv, means.csv, backdrop.csv and variant_scores.parquet."""
     with threadpool_limits(1):
-        results = place_tables(read_counts(counts), calibration, variants)
+        results = place_tables(read_counts(counts), calibration, variants, dating)
     with atomic(tables.named("variant_scores")) as scratch:
         results.pop("variant_scores").to_parquet(scratch, index=False)
     for name, table in results.items():
