@@ -6,7 +6,8 @@ from transformers import AutoModelForCausalLM
 from transformers.integrations import sdpa_attention
 
 from periodlab.core.errors import UserError
-from periodlab.llm.local.devices import arithmetic, cgroup_headroom, is_out_of_memory, prepare
+from periodlab.core.memory import cgroup_limits
+from periodlab.llm.local.devices import arithmetic, is_out_of_memory, prepare
 
 
 @pytest.mark.parametrize(
@@ -23,11 +24,11 @@ def test_the_limit_of_an_enclosing_job_counts(tmp_path, line, mount, limit, used
         folder.mkdir(parents=True)
         (folder / limit).write_text(f"{value}\n")
         (folder / "memory.stat").write_text(f"file 600\n{used} 300\n")
-    assert min(cgroup_headroom(tmp_path / "membership", tmp_path)) == 700
+    assert min(cgroup_limits(tmp_path / "membership", tmp_path)) == (1000, 300)
 
 
 def test_a_system_without_cgroups(tmp_path):
-    assert cgroup_headroom(tmp_path / "absent", tmp_path) == []
+    assert list(cgroup_limits(tmp_path / "absent", tmp_path)) == []
 
 
 def test_the_cpu_allocators_own_error_is_recognised():

@@ -1,5 +1,6 @@
 """Every model that loads must write what `generate` writes; one that cannot must be refused."""
 
+import gc
 import json
 import shutil
 from dataclasses import replace
@@ -14,7 +15,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAn
 
 from periodlab.config.models import Sampling
 from periodlab.core.errors import UserError
-from periodlab.llm.local.cpu_linear import PackedLinear
+from periodlab.llm.local.cpu_linear import PackedLinear, WideningLinear
 from periodlab.llm.local.loading import ARCHITECTURES, language_model_class
 from periodlab.llm.local.padded_batch import PaddedBatch
 from periodlab.llm.request import Message, Request
@@ -134,6 +135,27 @@ def test_bf16_without_its_instructions_is_still_bf16(llama, start, monkeypatch):
     assert isinstance(head, PackedLinear) and head.packed.dtype == torch.float32
     inputs = torch.randn(5, 64).bfloat16()
     torch.testing.assert_close(head(inputs), AutoModelForCausalLM.from_pretrained(llama).bfloat16().lm_head(inputs))
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 CPU")
+def test_without_room_for_fp32_the_weights_are_widened_at_each_step(llama, start, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
+    monkeypatch.setattr("periodlab.llm.local.cpu_linear.free_bytes", lambda _: 1000)
+    monkeypatch.setattr("periodlab.llm.local.cpu_linear.OUTPUTS_AT_ONCE", 50)
+    head = start(llama, precision="bf16").batch.network.lm_head
+    assert isinstance(head, WideningLinear)
+    reference = AutoModelForCausalLM.from_pretrained(llama).bfloat16().lm_head
+    for inputs in torch.randn(1, 6, 64).bfloat16().split([1, 5], dim=1):
+        torch.testing.assert_close(head(inputs), reference(inputs))
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 CPU")
+def test_packed_weights_are_not_also_held_in_their_file(save_model, start):
+    folder = save_model("qwen2")
+    backend = start(folder)
+    gc.collect()
+    assert isinstance(backend.batch.network.lm_head, PackedLinear)
+    assert str(folder) not in Path("/proc/self/maps").read_text()
 
 
 @pytest.mark.parametrize("architecture", UNTESTED)

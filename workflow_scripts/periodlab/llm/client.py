@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +20,8 @@ from periodlab.llm.store import Store
 from periodlab.llm.weights import Unpinned, find_weights
 
 log = logging.getLogger(__name__)
+
+PROGRESS_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Client:
         self._store: Store | None = None
         self._backend: Backend | None = None
         self._identity = ""
+        self._show_progress: Callable[[int], None] = lambda under_way: None
         self._trial, self._reasons = Trial(model), model.reasons_by_default
 
     def __enter__(self) -> Self:
@@ -68,7 +71,7 @@ class Client:
         if not talks:
             return []
         store = self._open_store()
-        progress = Progress(label or self.label, len(talks), "done")
+        progress = Progress(label or self.label, len(talks), "done", PROGRESS_SECONDS)
         started, tokens_before = time.monotonic(), self.new.completion_tokens
         results: dict[int, Result] = {}
         failures: list[UserError] = []
@@ -82,6 +85,11 @@ class Client:
                 unsent.append(key)
             waiting.setdefault(key, (request, []))[1].extend(indices)
 
+        def show_progress(under_way: int) -> None:
+            tokens = self.new.completion_tokens - tokens_before + under_way
+            progress.advance(0, f"{tokens:,} new tokens, {tokens / (time.monotonic() - started):,.0f} tokens/s")
+
+        self._show_progress = show_progress
         ready: list[tuple[int, Completion | None]] = [(index, None) for index in range(len(talks))]
         while True:
             for index, answer in ready:
@@ -118,8 +126,9 @@ class Client:
                         continue
                 self._trial.judge(key, request, answer)
                 ready += [(index, answer) for index in indices]
-                tokens = self.new.completion_tokens - tokens_before
-                progress.advance(0, f"{tokens:,} new tokens, {tokens / (time.monotonic() - started):,.0f} tokens/s")
+                # A local model reports at each of its steps, with the replies that are under way.
+                if self.model.backend != "transformers":
+                    show_progress(0)
         if failures:
             raise UserError(
                 f"{progress.label}: {len(failures)} of {len(talks)} could not be finished: {failures[0]} "
@@ -213,7 +222,9 @@ class Client:
             return VllmBackend(model, base, adapter, self.root / "logs")
         from periodlab.llm.local.backend import LocalBackend
 
-        return LocalBackend(model, base.commit, adapter.commit, self.device)
+        backend = LocalBackend(model, base.commit, adapter.commit, self.device)
+        backend.on_step = lambda tokens: self._show_progress(tokens)
+        return backend
 
 
 def replay(model: Model, store: Path, conversations: Iterable[Conversation[Result]]) -> list[Replay[Result]]:

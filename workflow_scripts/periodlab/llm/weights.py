@@ -59,7 +59,7 @@ def find_weights(
         folder = locate(Path(name))
         if folder.is_dir():
             return Weights(str(folder), content=_folder_digest(folder, files, store))
-        pin = store / "pins" / f"{digest([name, revision or 'main'])[:16]}.json"
+        pin = pin_file(name, revision, store)
         if note := read_note(pin):
             return Weights(name, note["commit"])
         if revision and re.fullmatch("[0-9a-f]{40}", revision) and not download:
@@ -82,6 +82,10 @@ def find_weights(
 
     base = find(model.model, model.revision, "config.json", MODEL_FILES)
     return base, find(model.adapter, None, ADAPTER_FILES[0], ADAPTER_FILES) if model.adapter else Weights()
+
+
+def pin_file(name: str, revision: str | None, store: Path) -> Path:
+    return store / "pins" / f"{digest([name, revision or 'main'])[:16]}.json"
 
 
 def local_folder(weights: Weights, files: list[str]) -> Path:

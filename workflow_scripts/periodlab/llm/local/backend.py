@@ -5,7 +5,7 @@ import heapq
 import itertools
 import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ from periodlab.llm.weights import name_as_run
 log = logging.getLogger(__name__)
 
 # The share of free memory that the cache may grow to. Other jobs share the host's, and running out of it kills.
-CACHE_SHARE = {"cuda": 0.8, "cpu": 1 / 3}
+CACHE_SHARE = {"cuda": 0.8, "cpu": 0.5}
 FRONT = 0
 
 
@@ -53,6 +53,8 @@ class LocalBackend:
         # A heap: earlier rounds first, and within a round the longest, so that rows of like length run together.
         self._waiting: list[tuple[int, int, int, Row]] = []
         self._round, self._arrivals = FRONT + 1, itertools.count()
+        # Called after each step with the tokens of the replies that are under way.
+        self.on_step: Callable[[int], None] = lambda tokens: None
         self._answers: deque[tuple[str, Completion | UserError]] = deque()
 
     def submit(self, key: str, request: Request) -> None:
@@ -99,6 +101,8 @@ class LocalBackend:
             self.batch.add(row, len(self._waiting) - 1)
             heapq.heappop(self._waiting)
         self._deliver(self.batch.step(self.chat.stop_ids))
+        if not self._answers:
+            self.on_step(sum(row.length - row.prompt_length for row in self.batch.running))
 
     def _deliver(self, finished: list[Row]) -> None:
         for row in finished:
