@@ -70,7 +70,7 @@ rule simulation:
         lambda wildcards: checked(with_report, "simulation"),
 
 
-this_run.complete_rules()
+this_run.complete_rules(urgent=[f"{RESULTS}/novels/{name}/counts/0.parquet" for name in plan.assignments][:1])
 
 
 onstart:

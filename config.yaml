@@ -1,4 +1,5 @@
-# The starter study: a small demonstration that runs on a laptop and buys nothing.
+# The starter study. It runs on two cores and 12 GB of memory, and buys nothing.
+# In resources/presets, small.yaml needs less memory, and longer.yaml gives all three studies more text.
 # docs/config.md describes every setting. Paths start from the folder that the study runs in.
 
 corpora:
@@ -23,10 +24,13 @@ labels:
   chesterton: Chesterton
   genres: Fiction of 1961
   planned: SmolLM2-360M from a plan
-  paired: SmolLM2-135M in pairs
+  paired: SmolLM3-3B
   chunked: SmolLM2-135M in chunks
 
 models:
+  - name: smol3b
+    backend: transformers
+    model: HuggingFaceTB/SmolLM3-3B
   - name: smol135
     backend: transformers
     model: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -69,8 +73,18 @@ period:
       prompts: [resources/prompts/conditions/zero_style.txt]
   control: zero_style
 
-  # Miniatures of the three strategies. These small models test the pipeline, and say little about large ones.
   workflows:
+    # The experiment: ten stories, each written once under each condition. The first workflow is run and reported first.
+    - name: paired
+      model: smol3b
+      strategy: paired
+      sampling: {temperature: 0.7, top_p: 0.8, top_k: 20, repetition_penalty: 1.05}
+      premise_count: 10
+      chapters: 1
+      words_per_chapter: 600
+      tokens_per_word: 1.5
+      continuations: 1
+    # Miniatures of the other two strategies. Models this small show the steps, and do not follow a style instruction.
     - name: planned
       model: smol360
       strategy: chapters
@@ -79,18 +93,6 @@ period:
       chapters: 2
       words_per_chapter: 290
       note_words: 50
-      tokens_per_word: 1.35
-      min_length: 0.9
-      continuations: 4
-      retries: 3
-      context_words: 150
-    - name: paired
-      model: smol135
-      strategy: paired
-      sampling: {temperature: 0.7, top_p: 0.8, top_k: 20, repetition_penalty: 1.05}
-      premise_count: 6
-      chapters: 2
-      words_per_chapter: 290
       tokens_per_word: 1.35
       min_length: 0.9
       continuations: 4
@@ -145,7 +147,7 @@ adapter:
       max_words: 60
       period_compatible: false
     headed: 3
-    join: {workflows: [paired], novels: 1}
+    join: {workflows: [paired], novels: 3}
 
 simulation:
   corpora: [genres]

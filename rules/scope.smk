@@ -16,6 +16,7 @@ def asked_studies(wildcards=None):
 
 
 def asked_files(wildcards):
+    checked(this_run.foretell, asked_studies(), logger)
     return [file for files in asked_studies().values() for file in files]
 
 

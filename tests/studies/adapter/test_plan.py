@@ -8,7 +8,7 @@ import yaml
 
 from periodlab.cli.adapter_roles import Roles
 from periodlab.cli.checks.study_checks import make_plan
-from periodlab.cli.training_notice import training_notice
+from periodlab.cli.durations import training_notice
 from periodlab.cli.workflow.commands import option
 from periodlab.core.errors import UserError
 
@@ -75,11 +75,12 @@ def test_a_prompted_service_gets_the_sampling_that_it_honours(plan):
 
 def test_the_notice_of_training_grows_with_the_work(plan, monkeypatch):
     monkeypatch.setitem(MODELS[0], "model", "maker/Base2-1.7B-Instruct")
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1})
+    monkeypatch.setattr("periodlab.cli.durations.has_bf16", lambda: True)
     table = {"pairs": [{"table": "resources/pairs/everyday.csv", "count": 500}], "modernising": {"enabled": False}}
     small, large = (training_notice(plan(**settings), "main") for settings in (table, {}))
     assert "500 pairs" in small and "minutes on 2 cores" in small
-    assert "59,000 pairs" in large and "hours on 2 cores" in large
+    assert "59,000 pairs" in large and "days on 2 cores" in large
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ class Roles:
         """The verdicts that each stage may ask of the checker."""
         adapter, rewriting, inputs = self.adapter, self.adapter.rewriting, self.adapter.evaluation.inputs
         assert self.checker
-        words = {name: self._words(name) for name in [*rewriting.corpora, *self.joined]}
+        words = {name: self.words_to_rewrite(name) for name in [*rewriting.corpora, *self.joined]}
         stages = {name: (count // WORDS_PER_PASSAGE + 1, count) for name, count in words.items()}
         audited = read_pairs(rewriting.facts.audit)
         stages["audit"] = len(audited), sum(len(pair.source.split()) for pair in audited)
@@ -119,7 +119,7 @@ class Roles:
             stages = {name: (max(count, size // WORDS_PER_SENTENCE), size) for name, (count, size) in stages.items()}
         return [forecast_checks(stage, rewriting.facts, self.checker, *size) for stage, size in stages.items()]
 
-    def _words(self, name: str) -> int:
+    def words_to_rewrite(self, name: str) -> int:
         if name in self.joined:
             workflow = self.plan.assignments[name].workflow
             novels = len(read_premises(workflow.premises, workflow.premise_count)) * workflow.replicates

@@ -28,6 +28,7 @@ class LogHandler(LogHandlerBase):
         self.done = self.total = 0
         self.steps: dict[int, str] = {}
         self.failed: set[int] = set()
+        self.errors: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         if line := self.describe(vars(record), record.getMessage()):
@@ -68,6 +69,10 @@ class LogHandler(LogHandlerBase):
         step = self.steps.get(job["jobid"], job["rule_name"])
         logs = [Path(log) for log in job["log"] if Path(log).is_file()]
         said = logs[0].read_text(errors="replace").strip().rpartition("\n")[2] if logs else ""
+        if said in self.errors:
+            return f"{step} failed for the same reason"
+        if said.startswith("Error: "):
+            self.errors.add(said)
         # An executor's message tells of what the job could not: a time limit, or a refused submission.
         executor = (job["rule_msg"] or "").partition("\n")[0].partition(" Detailed")[0]
         # A job that ran out of time did not choose its last line, and a local one has printed its `Error:` already.

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from periodlab.cli.adapter_roles import Roles
 from periodlab.cli.checks.study_checks import make_plan
+from periodlab.cli.durations import training_notice
 from periodlab.cli.envs import interpreter
 from periodlab.cli.handover import add_study_options, call_job, enter_study
-from periodlab.cli.training_notice import training_notice
 from periodlab.cli.workflow.liveness import announce_run
 from periodlab.cli.workflow.needs import needs_of
 from periodlab.cli.workflow.start import new_run_folder, run_variables

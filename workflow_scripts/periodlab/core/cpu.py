@@ -1,5 +1,6 @@
 """What this machine's processor can do, found without loading torch, which takes longer than many jobs."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,10 @@ from pathlib import Path
 def has_bf16() -> bool:
     info = Path("/proc/cpuinfo")
     return info.exists() and "avx512_bf16" in info.read_text().split()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def fastest_precision(device: str) -> str:

@@ -8,11 +8,13 @@ import os
 import sys
 import typing
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from periodlab.core.errors import UserError
+from periodlab.core.files import digest
 from periodlab.core.gpus import claim_gpus
 from periodlab.core.processes import collect_garbage_seldom, die_with_parent
 from periodlab.core.sources import note_edits
@@ -70,6 +72,9 @@ def run_job(function: Callable[..., object]) -> None:
         given = vars(parser.parse_args())
         function(**{name: Files(value) if hints[name] is Files else value for name, value in given.items()})
     except UserError as error:
-        if in_rule:
-            print(f"Error: {error}", flush=True)
+        # Several jobs may meet one fault. The first says so, and each has it in its log.
+        with suppress(FileExistsError):
+            if in_rule:
+                (run / f"error-{digest(str(error))}").touch(exist_ok=False)
+                print(f"Error: {error}", flush=True)
         sys.exit(f"Error: {error}")

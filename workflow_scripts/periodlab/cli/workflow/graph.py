@@ -13,6 +13,8 @@ from periodlab.core.code_hash import code_hash
 from periodlab.core.files import digest
 from periodlab.layout import ROOT
 
+URGENT = 100
+
 
 class Job(NamedTuple):
     # Snakemake's Rule.
@@ -27,6 +29,7 @@ class Graph:
         self._workflow, self._fingerprint, self._ignored = workflow, cache(fingerprint), ignored
         self._producer, self._inputs = cache(self._find_producer), cache(self._expand_inputs)
         self._lineage, self.asked = cache(self._trace), cache(self._asked)
+        self._before = cache(self.upstream)
 
     def lineage(self, rule: Any, wildcards: Any) -> str:
         """Changes with the job's code, settings or inputs, and with those of any job that it depends on.
@@ -34,6 +37,13 @@ class Graph:
         As a param, it outdates a result whatever the times of files, and whichever steps before it have failed.
         """
         return self._lineage(Job(rule, frozenset(wildcards.items())))
+
+    def priority(self, rule: Any, own: int, urgent: tuple[str, ...], wildcards: Any) -> int:
+        """Snakemake does not pass a job's priority on to the jobs that it waits for."""
+        first = self._before(urgent)
+        return own + URGENT * any(
+            str(output.apply_wildcards(dict(wildcards.items()))) in first for output in rule.output
+        )
 
     def upstream(self, files: Iterable[str], stop: Collection[str] = ()) -> set[str]:
         """Those files, and all that they are made from, without looking behind the files in `stop`."""

@@ -8,13 +8,14 @@ import shlex
 import shutil
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from periodlab.cli.checks.machine import remarks
 from periodlab.cli.checks.study_checks import check_study
+from periodlab.cli.outlook import Outlook
 from periodlab.cli.plan import Plan
 from periodlab.cli.workflow.commands import isolation, module_of, settings
 from periodlab.cli.workflow.graph import Graph
@@ -47,17 +48,33 @@ class Run:
         fingerprint = partial(watch, store=plan.study.store, run=folder)
         self.graph = Graph(workflow, fingerprint, {self.approval, _RECORDS_SINCE})
         self._earlier_rules = set(workflow.rules)
+        self._foretold = False
 
     def needs(self, model: Model | None) -> Needs:
         return needs_of(model, self.plan.device, self.threads)
 
-    def complete_rules(self) -> None:
-        """Give each of our rules what they all have: a digest of its origins, its surroundings and a usage record."""
+    def foretell(self, studies: Collection[str], logger: logging.Logger) -> None:
+        """Say, once, what lies ahead. Call it while the jobs are planned, which is before any env is built."""
+        if self._foretold or self.workflow.remote_exec:
+            return
+        self._foretold, outlook = True, Outlook(self.plan, studies)
+        if not (self.on_cluster or self.workflow.output_settings.dryrun):
+            outlook.require_memory()
+        envs = self.workflow.deployment_settings.conda_prefix
+        for line in outlook.notice(envs and Path(envs).expanduser(), None if self.on_cluster else self.threads):
+            logger.warning(line)
+
+    def complete_rules(self, urgent: Iterable[str] = ()) -> None:
+        """Give each of our rules what they all have: a digest of its origins, its surroundings and a usage record.
+
+        The jobs that lead to the `urgent` files go first.
+        """
         for rule in self.workflow.rules:
             if module_of(rule) and rule not in self._earlier_rules:
                 # On a node, the login node has decided already what is out of date.
                 lineage = "" if self.workflow.remote_exec else partial(self.graph.lineage, rule)
                 rule.set_params(*[settings()][len(rule.params) :], lineage=lineage, environment=self._environment)
+                rule.priority = partial(self.graph.priority, rule, rule.priority, tuple(urgent))
                 rule.input_modifier = rule.benchmark_modifier = rule.log_modifier
                 rule.set_input(records_since=_RECORDS_SINCE)
                 rule.benchmark = "/logs/usage/".join(rule.log[0].rsplit("/logs/", 1)).removesuffix("log") + "tsv"
