@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY, LIGHT = "#666666", "#BBBBBB"
+GROUP, BACKDROP = "#0072B2", "#A9C3D6"
 PAGE_WIDTH = 7.0
 # The positions of the mean modern and the mean period author.
 ANCHORS = (0, 1)
