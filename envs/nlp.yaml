@@ -1,4 +1,4 @@
-# Reading books and counting their grammar.
+# Reading books, counting their grammar, and all else that `score` does, so that it needs no other env.
 channels:
   - conda-forge
 dependencies:
@@ -9,8 +9,12 @@ dependencies:
   - spacy-model-en_core_web_sm=3.8.0
   - libblas=*=*openblas
   - numpy=2.5.4
+  - scipy=1.18.1
   - pandas=3.0.6
   - pyarrow=25.0.0
+  - scikit-learn=1.9.1
+  - statsmodels=0.15.0
+  - matplotlib-base=3.11.2
   - pydantic=2.14.1
   - openpyxl=3.1.5
   - jinja2=3.1.6
