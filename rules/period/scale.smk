@@ -15,7 +15,7 @@ rule calibrate:
         f"{LOGS}/calibrate.log",
     priority: 10
     conda:
-        "../../envs/stats.yaml"
+        "../../envs/nlp.yaml"
     resources:
         **limits(gpu=0),
     params:
