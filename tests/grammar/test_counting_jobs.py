@@ -9,7 +9,7 @@ import pytest
 from periodlab.config.corpora import Corpus
 from periodlab.config.features import Features, Sample
 from periodlab.core.errors import UserError
-from periodlab.core.tables import read_table, write_rows
+from periodlab.core.tables import read_table
 from periodlab.corpus.fetch.collect import collect
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import read_counts, write_counts
@@ -17,7 +17,6 @@ from periodlab.grammar.export import export
 from periodlab.grammar.measure_shard import count
 from periodlab.grammar.merge import merge
 from periodlab.grammar.method import describe_method, read_lists
-from periodlab.grammar.score import score
 from periodlab.layout import RESOURCES
 from periodlab.stats.scale import Scale
 from tests.fixtures.real_novels import book
@@ -129,18 +128,6 @@ def test_every_text_records_what_it_lost_and_a_large_loss_is_announced(capsys):
     assert removed.loc["a", "removed_share"] < 0.01 and removed.loc["b", "removed_as"].startswith("notes 200")
     said = capsys.readouterr().out
     assert "from 1 of the texts" in said and "  b: 11% of its words were removed (notes 200" in said
-
-
-def test_score_gives_each_row_of_a_table_its_own_figures_and_labels(capsys):
-    stories = [Path(f"{name}.txt").read_text() for name in "ab"]
-    noted = f"[Footnote: {'word ' * 199}]\n\n{stories[1]}"
-    write_rows(Path("t.csv"), ["story", "words"], [{"story": stories[0], "words": "few"}, {"story": noted}])
-    score(["t.csv", "a.txt", "b.txt"], RELEASED / "scale.json", Features(), Path("store"), 1, Path("out.csv"))
-    scores = read_table(Path("out.csv")).set_index("file")
-    assert list(scores.index) == ["t.csv:2", "t.csv:3", "a.txt", "b.txt"]
-    assert scores["position"][:2].tolist() == pytest.approx(scores["position"][2:].tolist(), abs=0.005)
-    assert scores.loc["t.csv:2", "label:words"] == "few"
-    assert capsys.readouterr().out.count("% of its words were removed (notes 200") == 1
 
 
 def test_counts_and_a_scale_of_the_first_release_serve_beside_new_ones():

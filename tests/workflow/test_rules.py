@@ -88,6 +88,6 @@ def test_every_module_is_covered_by_some_commands_code_hash():
     """A module that is imported by its name in a string, or by nothing, could change without rerunning a job."""
     modules = set(PACKAGE.rglob("*.py"))
     jobs = [path for path in modules if '__name__ == "__main__"' in path.read_text() or path.stem == "__main__"]
-    hosts = (PACKAGE / "cli/workflow").glob("*.py")
+    hosts = [*(PACKAGE / "cli/workflow").glob("*.py"), PACKAGE / "cli/api.py"]
     names = [".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in [*jobs, *hosts]]
     assert modules - set().union(*map(reachable, names)) == {PACKAGE / "__init__.py"}

@@ -130,18 +130,18 @@ def test_a_named_table_that_lists_files_is_a_manifest(tmp_path):
 @pytest.mark.parametrize("words", [600, 20_000])
 def test_show_prints_exactly_what_is_measured(capsys, words):
     path, sample = write_book(Path("a.txt"), invented_novel(4_000, 0)), Sample(words=words)
-    show([str(path)], "", sample, "measured")
+    show([path], "", sample, "measured")
     printed, said = capsys.readouterr()
     passages = [passage.text for block in sample_file(path, sample).blocks for passage in block.passages]
     assert printed.split() == " ".join(passages).split()
     assert ("a sample of 6" if words == 600 else "all 4,") in said
-    show([str(path)], "", sample, "removed")
+    show([path], "", sample, "removed")
     assert capsys.readouterr().out == "[headings] Chapter 1\n[headings] Chapter 2\n"
 
 
 def test_show_prints_a_text_that_is_too_short_and_says_so(capsys):
     Path("a.txt").write_text("It rained.\n\nIt stopped.")
-    show(["a.txt"], "", Sample(), "measured")
+    show([Path("a.txt")], "", Sample(), "measured")
     printed, said = capsys.readouterr()
     assert printed == "It rained.\nIt stopped.\n"
     assert "gets no score: too short" in said

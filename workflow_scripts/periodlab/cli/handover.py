@@ -4,6 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,8 +15,10 @@ from periodlab.layout import user_home
 
 
 def add_study_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--configfile", type=Path, help="the study's config; by default config.yaml, or the starter's")
-    parser.add_argument("--directory", "-d", type=Path, help="the study's folder; by default, this one")
+    parser.add_argument(
+        "--configfile", type=Path, metavar="FILE", help="the study's config; by default config.yaml, or the starter's"
+    )
+    parser.add_argument("--directory", "-d", type=Path, metavar="DIR", help="the study's folder; by default, this one")
 
 
 def enter_study(options: argparse.Namespace) -> Path:
@@ -34,8 +37,10 @@ def enter_study(options: argparse.Namespace) -> Path:
     return config
 
 
-def become_job(python: Path, module: str, **settings: Any) -> NoReturn:
-    os.execve(python, _command(python, module, settings), os.environ | isolation())
+def become_job(python: Path, module: str, paths: Sequence[Path], **settings: Any) -> NoReturn:
+    """Each path is a word of its own, since one word cannot hold thousands."""
+    words = [os.path.join(".", path) if str(path).startswith("-") else str(path) for path in paths]  # noqa: PTH118
+    os.execve(python, [*_command(python, module, settings), "--paths", *words], os.environ | isolation())
 
 
 def call_job(python: Path, module: str, **settings: Any) -> None:

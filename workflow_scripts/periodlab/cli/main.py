@@ -6,24 +6,29 @@ from periodlab.core.errors import UserError
 from periodlab.core.processes import collect_garbage_seldom
 
 _HELP = """\
-periodlab [TARGET] [SNAKEMAKE OPTIONS]   run the studies in this folder's config, on all cores
-    period, adapter, simulation   one study and its report (by default, all that the config has)
-    estimate     what is still to be generated and bought
-    scale        the calibration alone
-    train        the adapters alone
-    rewritten    the corpora named in adapter.rewriting, rewritten
-    reference    the study's corpora as counts, for use without their texts
-    deposit      an archive of the study, without human books
-periodlab init DIR                       start a study of your own in DIR
-periodlab score PATH... [--csv OUT]      place files, folders or tables of stories on the study's scale
-periodlab score --show FILE              print the prose that is measured; with --removed, what is not
-periodlab rewrite FILE [--out OUT]       rewrite a document with the study's adapter; also --html OUT, --model NAME
-periodlab rewrite --audit PAIRS          run the fact gate on a table of `source, rewrite`
-periodlab test [PYTEST OPTIONS]          lint, types and tests
-periodlab bench [NAME...]                write results/benchmarks.csv; on a GPU, add --env llm-cuda
+Texts that you have
+  periodlab score PATH...      how old and how strange their grammar is, and why
+      --html OUT, --csv OUT    a page that shows the evidence; a table
+      --by COLUMN              rank them by model, author or any other label
+      --lines FEATURE          quote each use of a feature, such as upon
+  periodlab rewrite FILE       rewrite a document in the period's manner
 
-`--profile slurm` sends the jobs to a cluster, and `-n` shows them without running any.
-In a checkout, `./run` is this command. `--help` lists Snakemake's options."""
+Studies
+  periodlab init DIR           start a study of your own in DIR
+  periodlab                    run this folder's config.yaml, or the starter
+      -n                       show the steps, and run none
+      --profile slurm          send them to a cluster
+  periodlab period             one study alone; also adapter, simulation
+  periodlab estimate           what is still to be generated and bought
+  periodlab scale              one part alone; also train, rewritten
+  periodlab reference          the study's books as counts, to share
+  periodlab deposit            an archive of the study, without human books
+
+For developers: periodlab test [PYTEST OPTIONS], periodlab bench [NAME...]
+
+In a checkout, `./run` is this command. For more, try `periodlab score --help`
+or `periodlab rewrite --help`. A study also takes Snakemake's options, which
+`periodlab help snakemake` lists."""
 
 
 def main() -> None:
@@ -31,9 +36,11 @@ def main() -> None:
         sys.exit("Error: periodlab does not run on Windows itself; run it in WSL 2")
     collect_garbage_seldom()
     try:
-        match sys.argv[1:]:
-            case ["help", *_]:
-                print(_HELP)
+        match _with_help_last(sys.argv[1:]):
+            case ["help", "snakemake"]:
+                from periodlab.cli.launch import become_snakemake
+
+                become_snakemake(["--help"])
             case ["init", *arguments]:
                 from periodlab.cli.init import init
 
@@ -54,6 +61,8 @@ def main() -> None:
                 from periodlab.cli.develop import bench
 
                 bench(arguments)
+            case arguments if arguments[:1] == ["help"] or {"-h", "--help"}.intersection(arguments):
+                print(_HELP)
             case arguments:
                 from periodlab.cli.launch import become_snakemake
 
@@ -62,3 +71,11 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _with_help_last(arguments: list[str]) -> list[str]:
+    """`help score` is `score --help`."""
+    match arguments:
+        case ["help", "score" | "rewrite" | "init" as command]:
+            return [command, "--help"]
+    return arguments

@@ -9,59 +9,108 @@ from periodlab.cli.checks.study_checks import check_study
 from periodlab.cli.envs import interpreter, run_quietly
 from periodlab.cli.handover import add_study_options, become_job, enter_study
 from periodlab.cli.plan import Plan
+from periodlab.config.dating import model_file
 from periodlab.config.load import load_study
+from periodlab.config.study import Study
 from periodlab.core.code_hash import code_hash
 from periodlab.core.errors import UserError
-from periodlab.core.files import canonical_json, digest, write_text
-from periodlab.layout import ROOT
+from periodlab.core.files import digest, write_text
+from periodlab.grammar.feature_names import find_feature, plain_name
+from periodlab.grammar.method import read_lists
+from periodlab.layout import RESOURCES, ROOT, locate
+from periodlab.scoring.outputs import plan_outputs
+from periodlab.scoring.request import Request
+from periodlab.scoring.wording import bracketed
 
 # Apart from results/, so that scoring works while the study is running.
 _RESULTS = Path(".periodlab")
+# The shipped list of later words is of what came after this year.
+_LEXICON_AFTER = 1900
+_EXAMPLES = """\
+examples:
+  periodlab score novel.epub --html novel.html
+  periodlab score stories.csv --by model --csv scores.csv
+  periodlab score drafts/ --lines upon"""
 
 
 def score(arguments: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser("periodlab score", description="Place files, folders or tables on the scale.")
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-    parser.add_argument("--csv", type=Path, metavar="OUT", help="also write the scores to this file")
-    parser.add_argument("--text", default="", metavar="COLUMN", help="the column of a table that holds the stories")
-    parser.add_argument("--show", action="store_true", help="print the prose that is measured, in place of scores")
-    part = parser.add_mutually_exclusive_group()
-    for name, about in (("whole", "all the prose, not the sample"), ("removed", "what cleaning took out")):
-        part.add_argument(f"--{name}", dest="part", action="store_const", const=name, help=f"with --show: {about}")
-    add_study_options(parser)
-    parser.add_argument("--cores", "-c", type=int, default=_cores())
-    options = parser.parse_intermixed_args(arguments)
-    if missing := [path for path in options.paths if not path.exists()]:
-        raise UserError(f"{missing[0]} does not exist; check its path")
-    if options.csv and (options.show or options.part):
-        raise UserError("--show prints prose and scores nothing; leave out --csv")
-    if options.csv and (options.csv.is_dir() or options.csv.suffix.lower() != ".csv"):
-        raise UserError(f"{options.csv} cannot take the scores; give --csv a file name that ends in .csv")
-    if options.csv and options.csv.exists() and not options.csv.read_bytes().startswith(b"file,words,pas,"):
-        raise UserError(f"{options.csv} exists and is not a table of scores; give --csv another name")
-
+    options = _parse(arguments)
+    outputs = plan_outputs(options.paths, options.csv, options.html, options.counts, options.by, options.lines)
     here, config = Path.cwd(), enter_study(options)
     study = load_study([config])
+    names = read_lists(study.features).names()
+    if options.features:
+        print(*(f"{plain_name(name):<36}{name:<27}{bracketed(name)}" for name in names), sep="\n")
+        return
     settings: dict[str, object]
-    if options.show or options.part:
-        job, settings = "corpus.show", {"sample": study.features.sample, "part": options.part or "measured"}
+    if options.show or options.removed:
+        part = "removed" if options.removed else "whole" if options.whole else "measured"
+        job, settings = "corpus.show", {"text": options.text, "sample": study.features.sample, "part": part}
     else:
+        lines = list(dict.fromkeys(find_feature(typed, names) for typed in options.lines))
         # The other studies have no bearing on the scale.
         plan = check_study(study.model_copy(update={"adapter": None, "simulation": None}))
-        job, settings = (
-            "grammar.score",
-            {
-                "scale": _current_scale(plan, config).absolute(),
-                "features": study.features.model_copy(update={"lists": plan.feature_lists.absolute()}),
-                "store": study.store.absolute(),
-                "threads": options.cores,
-                # `Path | None` is read as JSON.
-                "csv": canonical_json(options.csv and str(options.csv)),
-            },
-        )
+        request = Request(outputs, options.text, options.by, options.pair, lines, options.whole, _lexicon(study, plan))
+        job, settings = "scoring.score", {"request": request, "threads": options.cores}
+        settings |= {
+            "scale": _current_scale(plan, config).absolute(),
+            "dating": model_file(plan.period.dating, _RESULTS).absolute(),
+            "features": study.features.model_copy(update={"lists": plan.feature_lists.absolute()}),
+            "store": study.store.absolute(),
+        }
     python = interpreter("nlp")
     os.chdir(here)
-    become_job(python, job, paths=options.paths, text=options.text, **settings)
+    become_job(python, job, options.paths, **settings)
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "periodlab score",
+        usage="%(prog)s PATH... [OPTIONS]",
+        description="Say how old and how strange the grammar of your texts is, and why.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="PATH", help="a book or story, a folder, or a table of stories or files")
+    add("--html", type=Path, metavar="OUT", help="write a page that shows the evidence, and its lines beside it as CSV")
+    add("--csv", type=Path, metavar="OUT", help="save a row of scores for each text; with --lines, save the lines")
+    add("--by", default="", metavar="COLUMN", help="rank by a column, or by the files' folder, prefix or suffix")
+    add("--pair", default="", metavar="COLUMN", help="with --by: the column that says which texts share a premise")
+    add("--text", default="", metavar="COLUMN", help="the column of a table that holds the stories")
+    add("--lines", action="append", default=[], metavar="FEATURE", help="quote each use of a feature, such as upon")
+    add("--features", action="store_true", help="list the features, each with an example")
+    add("--counts", type=Path, metavar="OUT", help="save each text's count of every feature")
+    add("--whole", action="store_true", help="read every word of a long text, not a sample")
+    add("--show", action="store_true", help="print the prose that is measured, and score nothing")
+    add("--removed", action="store_true", help="with --show: print what cleaning took out")
+    add_study_options(parser)
+    add("--cores", "-c", type=int, default=_cores(), metavar="N", help="how many to use; by default, all")
+    options = parser.parse_intermixed_args(arguments)
+    if not (options.paths or options.features):
+        raise UserError("name a file, a folder or a table to score; `periodlab score --help` has examples")
+    if missing := [path for path in options.paths if not path.exists()]:
+        raise UserError(f"{missing[0]} does not exist; check its path")
+    scoring = [name for name in ("csv", "html", "counts", "by", "lines") if getattr(options, name)]
+    for name in ("show", "removed", "features"):
+        if scoring and getattr(options, name):
+            raise UserError(f"--{name} prints text and scores nothing; leave out --{scoring[0]}")
+    if options.pair and not options.by:
+        raise UserError("--pair says how to pair the groups that --by compares; add --by")
+    if options.lines and options.by and not options.html:
+        raise UserError("--lines prints lines in place of a ranking; leave out --by, or add --html for both")
+    return options
+
+
+def _lexicon(study: Study, plan: Plan) -> Path | None:
+    """The study's own list of later words, or else the shipped one if the period is known to end before its words."""
+    if own := study.adapter and study.adapter.evaluation.anachronisms:
+        return locate(own).absolute()
+    side = plan.period.calibration.period
+    listed = (text for corpus in plan.calibration_corpora for text in plan.texts[corpus.name])
+    years = [text.year for text in listed if text.year and text.group in side.groups]
+    last = side.years[1] if side.years else max(years, default=None)
+    return RESOURCES / "anachronisms.txt" if last and last <= _LEXICON_AFTER else None
 
 
 def _cores() -> int:
@@ -78,9 +127,9 @@ def _current_scale(plan: Plan, config: Path) -> Path:
         [
             [item.model_dump_json() for item in settings],
             [plan.listings[corpus.name].state for corpus in plan.calibration_corpora],
-            [(str(file), (status := file.stat()).st_size, status.st_ctime_ns) for file in files],
+            [(str(file.resolve()), (status := file.stat()).st_size, status.st_ctime_ns) for file in files],
             [code_hash(f"periodlab.{job}") for job in jobs],
-            [(ROOT / "envs" / f"{env}.yaml").read_text() for env in ("nlp", "stats")],
+            (ROOT / "envs/nlp.yaml").read_text(),
         ]
     )
     if not (scale.exists() and stamp.exists() and stamp.read_text() == state):

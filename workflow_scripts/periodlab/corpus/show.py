@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -18,10 +20,10 @@ from periodlab.corpus.text.removal import itemised
 Part = Literal["measured", "whole", "removed"]
 
 
-def show(paths: list[str], text: str, sample: Sample, part: Part) -> None:
+def show(paths: list[Path], text: str, sample: Sample, part: Part) -> None:
     """Only the prose goes to standard output. What is said about it goes to standard error."""
     with TemporaryDirectory() as scratch:
-        texts = named_texts(list(map(Path, paths)), text, Path(scratch))
+        texts = named_texts(paths, text, Path(scratch))
         shown = [_show(one, sample, part, titled=len(texts) > 1) for one in texts]
     if not any(shown):
         raise UserError("no file could be read")
@@ -54,9 +56,16 @@ def _show(text: Text, sample: Sample, part: Part, titled: bool) -> bool:
     return True
 
 
-if __name__ == "__main__":
+@contextmanager
+def until_pipe_closes() -> Iterator[None]:
+    """End quietly once a pager or `head` has seen enough."""
     try:
-        run_job(show)
+        yield
+        sys.stdout.flush()
     except BrokenPipeError:
-        # A pager or `head` has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+if __name__ == "__main__":
+    with until_pipe_closes():
+        run_job(show)

@@ -68,7 +68,7 @@ def describe(
             found.add(row.error(f"its `{source}` is empty; fill it in or delete the row"))
     records = _records(filled, source, split, group, found)
     for column in _LABELS:
-        _unify_spellings(records, column, groups if column == "group" else [])
+        unify_spellings(records, column, groups if column == "group" else [])
     sizes = Counter(record["group"] for record in records)
     wanted = set(groups) or set(sizes)
     with found.noted():
@@ -161,7 +161,7 @@ def check_groups(path: Path, groups: Sequence[str], present: set[str]) -> set[st
     return set(groups) or present
 
 
-def _unify_spellings(records: list[dict[str, Any]], column: str, preferred: Sequence[str]) -> None:
+def unify_spellings(records: list[dict[str, Any]], column: str, preferred: Sequence[str]) -> None:
     """Give values that differ only in case or spacing one spelling: the config's, or else the commonest."""
     uses = Counter(record[column] for record in records if column in record)
     # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0 and so on.
@@ -189,7 +189,8 @@ def _excluded(row: Row) -> str:
 
 
 def _year(row: Row) -> int | None:
-    cell = row.cells.get("year", "")
+    # In a table of our scores, `year` is the one that the grammar resembles.
+    cell = row.labels.get("published", "") if "year_low" in row.labels else row.cells.get("year", "")
     year = year_in(cell)
     if year is None and re.sub(r"\W", "", cell.casefold()) not in _NO_YEAR:
         raise row.error(f"{cell!r} is not one year; give a year such as 1847, or leave the cell empty")

@@ -132,7 +132,7 @@ def read_rows(path: Path, columns: Collection[str], required: str, faults: Fault
 
 def known_columns(headings: Iterable[str], columns: Collection[str]) -> dict[str, str]:
     """Which of `columns` each heading means, for those that mean one."""
-    spelt = {_heading(cell): cell for cell in headings if len(cell) < 100}
+    spelt = {plain_heading(cell): cell for cell in headings if len(cell) < 100}
     meant = {column: [name for name in (column, *_OTHER_NAMES.get(column, ())) if name in spelt] for column in columns}
     return {spelt[names[0]]: column for column, names in meant.items() if names}
 
@@ -140,7 +140,7 @@ def known_columns(headings: Iterable[str], columns: Collection[str]) -> dict[str
 def column_named(path: Path, typed: str, rows: list[Row]) -> str:
     """The heading that the user means by `typed`, as the table spells it."""
     headings = dict.fromkeys(name for row in rows for name in row.labels)
-    if found := [typed] * (typed in headings) or list(known_columns(headings, [_heading(typed)])):
+    if found := [typed] * (typed in headings) or list(known_columns(headings, [plain_heading(typed)])):
         return found[0]
     raise UserError(f"{path} has no column {typed!r}{suggestion(typed, headings)}; it has {', '.join(headings)}")
 
@@ -204,7 +204,7 @@ def _tidy_cell(cell: str) -> str:
     return (cell if cell.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))).strip()
 
 
-def _heading(cell: str) -> str:
+def plain_heading(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
 
 
@@ -214,10 +214,10 @@ def _column_names(
     known = known_columns(header.values(), columns)
     names = {index: known[cell] for index, cell in header.items() if cell in known}
     absent = [column for column in columns if column not in known.values()]
-    headings = [_heading(cell) for cell in header.values()]
+    headings = [plain_heading(cell) for cell in header.values()]
     for cell in known:
-        if headings.count(_heading(cell)) > 1:
-            faults.add(row.error(f"two columns are named `{_heading(cell)}`; remove or rename one"))
+        if headings.count(plain_heading(cell)) > 1:
+            faults.add(row.error(f"two columns are named `{plain_heading(cell)}`; remove or rename one"))
     for index, cell in header.items():
         if index not in names and (meant := _near_miss(cell, absent)):
             faults.add(
@@ -235,7 +235,7 @@ def _column_names(
 
 
 def _near_miss(cell: str, absent: list[str]) -> str:
-    heading = _heading(cell)
+    heading = plain_heading(cell)
     near = difflib.get_close_matches(heading, absent, n=1, cutoff=0.8)
     near += [column for column in absent if sorted(column) == sorted(heading)]
     near += [column for column in absent if column in _DECISIVE and heading in (f"{column}name", f"{column}id")]

@@ -5,6 +5,8 @@ import numpy as np
 from periodlab.corpus.text.phrases import IS_ALPHANUMERIC, OTHER, Hashes, mix
 
 RUN_WORDS = 10
+# Above this share, a text's other scores describe its loop.
+LOOPING = 0.2
 
 
 def repetition(text: str) -> float:

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import pytest
+
+from periodlab.config.dating import model_file
+from periodlab.config.features import Features
+from periodlab.layout import RESOURCES
+from periodlab.scoring.outputs import plan_outputs
+from periodlab.scoring.request import Request
+from periodlab.scoring.score import score
+from tests.fixtures.scoring import SCALE
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """Holds the store and the drawn maps, so that no test repeats another's work."""
+    folder = tmp_path_factory.mktemp("scoring")
+    (folder / "scale.json").write_bytes(SCALE.read_bytes())
+    return folder
+
+
+@pytest.fixture
+def scored(shared, tmp_path, monkeypatch, capsys):
+    """Runs the job in an empty folder, on a terminal 80 wide, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*paths, csv=None, html=None, counts=None, scale=shared / "scale.json", features=None, **asked):
+        paths, files = list(map(Path, paths)), [name and Path(name) for name in (csv, html, counts)]
+        outputs = plan_outputs(paths, *files, asked.get("by", ""), asked.get("lines", []))
+        request = Request(outputs, **{"lexicon": RESOURCES / "anachronisms.txt"} | asked)
+        score(paths, request, scale, model_file(None, shared), features or Features(), shared / "store", 1)
+        return capsys.readouterr().out
+
+    return run

@@ -1,0 +1,1 @@
+"""What `score` says of texts that the user already has: verdicts, tables, lines and pages."""

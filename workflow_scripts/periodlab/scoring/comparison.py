@@ -1,0 +1,24 @@
+"""Hands `--by` to the ranking and the map that a study uses. Only it needs pandas and matplotlib at every run."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from periodlab.grammar.dating.model import Dating
+from periodlab.scoring.labels import Grouping
+from periodlab.scoring.scored import COLUMNS, Scored
+from periodlab.studies.period.compare.ranking import Ranking, rank
+
+
+def compare(scored: Sequence[Scored], grouping: Grouping) -> Ranking:
+    columns = dict(grouping.columns)
+    labels = {f"label:{grouping.by}": columns.pop("label")}
+    return rank(pd.DataFrame([one.cells for one in scored], columns=COLUMNS).assign(**columns, **labels), grouping.by)
+
+
+def group_map(ranking: Ranking, dating: Dating) -> str:
+    from periodlab.report.map import Map, group_places
+
+    places = group_places(ranking.groups)
+    alt = f"Each {ranking.by} among real novels, by year and strangeness. The table below has the figures."
+    return Map(pd.DataFrame(dating.backdrop()), places).html(alt) if any(place.known for place in places) else ""

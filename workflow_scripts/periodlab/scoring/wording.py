@@ -1,0 +1,33 @@
+"""How a feature and its count are put into a sentence."""
+
+from periodlab.grammar.feature_names import example_parts, plain_name, word_of
+
+
+def named(feature: str) -> str:
+    """Stars stand for italics."""
+    if word := word_of(feature):
+        return f"*{word}*"
+    return plain_name(feature) + " pairs" * feature.startswith("bigram:")
+
+
+def departure(feature: str, count: float, more: bool) -> str:
+    """Such as `more *upon*` or `fewer passives`. A text is never said to have less of what it has not."""
+    if word_of(feature):
+        return f"{'more' if more else 'less' if count else 'never'} {named(feature)}"
+    return f"{'more' if more else 'fewer' if count else 'no'} {named(feature)}"
+
+
+def bracketed(feature: str) -> str:
+    """The feature's example, if it has one, with what is counted in brackets."""
+    before, hit, after = example_parts(feature)
+    return hit and f"{before}[{hit}]{after}"
+
+
+def illustration(feature: str) -> str:
+    """A word is its own example."""
+    shown = bracketed(feature).removesuffix(".")
+    return f' (as in "{shown}")' if shown and not word_of(feature) else ""
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
