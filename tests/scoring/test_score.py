@@ -134,6 +134,7 @@ def test_every_way_of_labelling_gives_one_ranking_and_a_paired_test(scored):
         write(f"flat/{row['model']}__{row['premise']}.md", row["story"])
         row["file"] = write(f"nested/{row['model']}/{row['premise']}.md", row["story"])
     write_rows(Path("manifest.csv"), ["file", "model", "premise"], rows)
+    write_rows(Path("bare.csv"), ["file", "model"], rows)
     write_rows(Path("table.csv"), ["model", "premise", "story"], rows)
     records = [{"meta": {"Model": row["model"]}, "prompt": row["premise"], "text": row["story"]} for row in rows]
     write("s.jsonl", "\n".join(map(json.dumps, records)))
@@ -143,7 +144,8 @@ def test_every_way_of_labelling_gives_one_ranking_and_a_paired_test(scored):
     position = read_table(Path("first.csv")).pivot(index="premise", columns="model", values="position")
     test = read_table(Path("first.tests.csv")).set_index("measure").loc["position"]
     assert test["p"] == pytest.approx(stats.ttest_rel(position["Old"], position["New"]).pvalue)
-    ways = {"table.csv": "model", "s.jsonl": "model", "flat": "prefix", "nested": "folder", "first.csv": "model"}
+    ways = dict.fromkeys(["table.csv", "s.jsonl", "bare.csv", "first.csv"], "model")
+    ways |= {"flat": "prefix", "nested": "folder"}
     for path, by in ways.items():
         scored(path, by=by, csv="out.csv")
         for table in ("ranking", "tests"):
@@ -157,7 +159,7 @@ def labelled(*rows):
 
 
 def test_labels_are_read_as_people_type_them():
-    texts = labelled({"Sex": "Female"}, {"Sex": " female"}, {"sex": "male"}, {"Sex": "NA"}, {"Sex": "Female"})
+    texts = labelled({"Sex": "Female"}, {"Sex": " female\0"}, {"sex": "male"}, {"Sex": "NA"}, {"Sex": "Female"})
     assert group_texts(texts, " SEX ").columns["label"] == ["Female", "Female", "male", "", "Female"]
     texts = labelled(*({"Writer": name} for name in ("Brontë, Anne", "Anne Bronte", "George Eliot")))
     assert group_texts(texts, "author").columns["label"] == ["Brontë, Anne", "Brontë, Anne", "George Eliot"]
@@ -176,5 +178,20 @@ def test_a_title_is_a_premise_only_where_the_groups_share_it():
     assert group_texts(shared, "model").columns["premise"] == list("xyxy")
     assert group_texts(shared, "title").columns["premise"] == [""] * 4
     assert group_texts(shared, "title", pair="Model").columns["premise"] == list("aabb")
+    assert group_texts(shared, "model", pair="None").columns["premise"] == [""] * 4
     novels = labelled(*({"sex": sex, "title": title} for sex, title in zip("fffmmm", "uvwwyz", strict=True)))
     assert (grouping := group_texts(novels, "sex")).columns["premise"] == [""] * 6 and not grouping.note
+
+
+def test_numbers_in_file_names_do_not_pair_books_by_other_authors():
+    authors = {"Austen": "f", "Eliot": "f", "Hardy": "m", "Scott": "m"}
+    texts = [Text(f"{name}_{n}.txt", Path(), labels={"sex": sex}) for name, sex in authors.items() for n in (1, 2)]
+    assert not any(group_texts(texts, "sex").columns["premise"])
+
+
+def test_a_file_that_two_rows_list_has_two_rows_of_scores(scored):
+    write("a.txt", old()), write("m.csv", "id,file,model\n1,a.txt,x\n2,a.txt,y\n")
+    scored("m.csv", csv="out.csv")
+    assert read_table(Path("out.csv"))["model"].tolist() == ["x", "y"]
+    with pytest.raises(UserError, match=r"if m\.csv lists the files"):
+        scored(".", by="model")

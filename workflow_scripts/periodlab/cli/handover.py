@@ -40,7 +40,9 @@ def enter_study(options: argparse.Namespace) -> Path:
 def become_job(python: Path, module: str, paths: Sequence[Path], **settings: Any) -> NoReturn:
     """Each path is a word of its own, since one word cannot hold thousands."""
     words = [os.path.join(".", path) if str(path).startswith("-") else str(path) for path in paths]  # noqa: PTH118
-    os.execve(python, [*_command(python, module, settings), "--paths", *words], os.environ | isolation())
+    # A terminal that lacks a quoted character shows a question mark.
+    environment = {"PYTHONIOENCODING": ":replace"} | os.environ | isolation()
+    os.execve(python, [*_command(python, module, settings), "--paths", *words], environment)
 
 
 def call_job(python: Path, module: str, **settings: Any) -> None:

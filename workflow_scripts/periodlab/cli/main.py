@@ -38,9 +38,9 @@ def main() -> None:
     try:
         match _with_help_last(sys.argv[1:]):
             case ["help", "snakemake"]:
-                from periodlab.cli.launch import become_snakemake
+                from snakemake.cli import get_argument_parser
 
-                become_snakemake(["--help"])
+                get_argument_parser().print_help()
             case ["init", *arguments]:
                 from periodlab.cli.init import init
 

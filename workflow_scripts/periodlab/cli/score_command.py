@@ -76,7 +76,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--html", type=Path, metavar="OUT", help="write a page that shows the evidence, and its lines beside it as CSV")
     add("--csv", type=Path, metavar="OUT", help="save a row of scores for each text; with --lines, save the lines")
     add("--by", default="", metavar="COLUMN", help="rank by a column, or by the files' folder, prefix or suffix")
-    add("--pair", default="", metavar="COLUMN", help="with --by: the column that says which texts share a premise")
+    add("--pair", default="", metavar="COLUMN", help="with --by: the column of premises to pair by, or none")
     add("--text", default="", metavar="COLUMN", help="the column of a table that holds the stories")
     add("--lines", action="append", default=[], metavar="FEATURE", help="quote each use of a feature, such as upon")
     add("--features", action="store_true", help="list the features, each with an example")
@@ -134,6 +134,8 @@ def _current_scale(plan: Plan, config: Path) -> Path:
     )
     if not (scale.exists() and stamp.exists() and stamp.read_text() == state):
         stamp.unlink(missing_ok=True)
+        # First, so that the long wait of a first run is given its true reason.
+        interpreter("nlp")
         arguments = ["scale", "--configfile", str(config), "--config", f"results={_RESULTS}"]
         run_quietly("Snakefile", arguments, "Calibrating the scale")
         write_text(stamp, state)

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from periodlab.core.errors import UserError
+from periodlab.corpus.formats import IS_A_TABLE
 from periodlab.corpus.listing.authors import author_keys
 from periodlab.corpus.listing.rows import unify_spellings
 from periodlab.corpus.listing.spreadsheets import MISSING, known_columns, plain_heading, suggestion
 from periodlab.corpus.manifest import Text
+from periodlab.corpus.text.original import on_one_line
 
 _FROM_NAMES = ("folder", "prefix", "suffix")
 _PREMISES = ("premise", "pair", "prompt_id", "prompt")
@@ -35,10 +37,14 @@ def group_texts(texts: Sequence[Text], by: str, pair: str = "") -> Grouping:
     if len(set(labels) - {""}) < 2:
         only = f"is {max(labels)!r}" if any(labels) else "is empty"
         raise UserError(f"`{by}` {only} for every text, so there is nothing to compare; {table.choices()}")
-    source, premises = (f"`{pair}`", table.require(pair)) if pair else _premises(table, by, labels)
-    note = f"Texts are paired by premise, taken from {source}." if _crossed(premises, labels) else ""
+    source, premises = "", [""] * len(labels)
+    if plain_heading(pair) != "none":
+        source, premises = (f"`{pair}`", table.require(pair)) if pair else _premises(table, labels)
+    cells = [cell for cell in zip(labels, premises, strict=True) if all(cell)]
+    note = f"Texts are paired by premise, taken from {source}. " * _crossed(premises, labels)
+    note += f"Within a group, texts with the same premise ({source}) count as one." * (len(set(cells)) < len(cells))
     columns = {"label": labels, "premise": premises, "author": authors, "author_key": keys}
-    return Grouping(by, columns | {"model": table.column("model")}, note)
+    return Grouping(by, columns | {"model": table.column("model")}, note.strip())
 
 
 class _Labels:
@@ -51,7 +57,8 @@ class _Labels:
         parts = [
             path.stem.partition(next((mark for mark in ("__", " - ") if mark in path.stem), "_")) for path in paths
         ]
-        self.stems = [path.stem if not text.labels else "" for path, text in zip(paths, texts, strict=True)]
+        self._stems = [path.stem for path in paths]
+        self._tables = [text.id for text in texts if text.excluded == IS_A_TABLE]
         self._from_names = {
             "folder": [top.name if path.parent == top else str(path.parent.relative_to(top)) for path in paths],
             "prefix": [prefix for prefix, _, _ in parts],
@@ -67,10 +74,19 @@ class _Labels:
         nested = [name for name in self._headings if plain_heading(name.rpartition(".")[2]) == wanted]
         if not (headings := headings or nested * (len(nested) == 1)):
             return self._from_names.get(wanted, [""] * len(self._rows))
-        cells = (" ".join(next((row[name] for name in headings if name in row), "").split()) for row in self._rows)
+        cells = (on_one_line(next((row[name] for name in headings if name in row), "")) for row in self._rows)
         records = [{} if cell in ("", *MISSING) else {"cell": cell} for cell in cells]
         unify_spellings(records, "cell", [])
         return [record.get("cell", "") for record in records]
+
+    def rest_of_names(self, labels: list[str]) -> list[str]:
+        """What is left of each file's name, if one part of its path stands for its label."""
+        rests = {"prefix": self._from_names["suffix"], "suffix": self._from_names["prefix"], "folder": self._stems}
+        for part, rest in rests.items():
+            pairs = {pair for pair in zip(labels, self._from_names[part], strict=True) if pair[0]}
+            if all(len(set(side)) == len(pairs) for side in zip(*pairs, strict=True)):
+                return rest
+        return [""] * len(labels)
 
     def require(self, typed: str) -> list[str]:
         if not any(values := self.column(typed)):
@@ -82,20 +98,21 @@ class _Labels:
         named = [f"`{name}` (such as {max(cells)})" for name, cells in self._from_names.items() if len(set(cells)) > 1]
         said = [f"their table has {', '.join(self._headings)}"] * bool(self._headings)
         said += [f"their file names give {' and '.join(named)}"] * bool(named)
-        if not self._headings:
+        if self._tables:
+            said.append(f"if {self._tables[0]} lists the files with their labels, score it in place of the folder")
+        elif not self._headings:
             said.append("for any other label, score a table with a `file` column and a column for the label")
         return "; ".join(said)
 
 
-def _premises(table: _Labels, by: str, labels: list[str]) -> tuple[str, list[str]]:
+def _premises(table: _Labels, labels: list[str]) -> tuple[str, list[str]]:
     """A column that is named as a premise is one. A title or a file's name is, if the groups share it."""
     for name in _PREMISES:
         values = table.column(name)
         if len(set(values) - {""}) > 1 and len(set(zip(values, labels, strict=True))) > len(set(labels)):
             return f"`{name}`", values
-    rest = {"prefix": table.column("suffix"), "suffix": table.column("prefix"), "folder": table.stems}
-    guesses = {"`title`": table.column("title"), "the rest of each file's name": rest.get(plain_heading(by), [])}
-    shared = ((source, values) for source, values in guesses.items() if values and _crossed(values, labels))
+    guesses = {"`title`": table.column("title"), "the rest of each file's name": table.rest_of_names(labels)}
+    shared = ((source, values) for source, values in guesses.items() if _crossed(values, labels))
     return next(shared, ("", [""] * len(labels)))
 
 

@@ -105,13 +105,15 @@ def score(
 
 
 def _texts(paths: list[Path], column: str, scratch: Path) -> list[Text]:
-    """Without our own pages and tables that lie in a folder of texts, nor a text twice if it is named twice."""
-    texts = {text.id: text for text in named_texts(paths, column, scratch)}
-    in_folders = {name for name, text in texts.items() if not text.labels} - set(map(str, paths))
-    ours = {name for name in in_folders if name.endswith((".csv", ".htm", ".html")) and is_ours(texts[name].file)}
-    if len(ours) == len(texts):
+    """Without the pages and tables that `score` has left in a folder of texts."""
+    asked = set(paths)
+
+    def is_output(text: Text) -> bool:
+        return text.file.suffix.lower() in (".csv", ".htm", ".html") and text.file not in asked and is_ours(text.file)
+
+    if not (texts := [text for text in named_texts(paths, column, scratch) if not is_output(text)]):
         raise UserError("there are no texts there, only what `score` wrote")
-    return [hashed(_without_scores(text)) for name, text in texts.items() if name not in ours]
+    return [hashed(_without_scores(text)) for text in texts]
 
 
 def _without_scores(text: Text) -> Text:
