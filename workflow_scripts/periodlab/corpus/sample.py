@@ -16,6 +16,7 @@ from periodlab.corpus.text.document import Document
 from periodlab.corpus.text.duplicates import SKETCH_SIZE
 from periodlab.corpus.text.english import is_english
 from periodlab.corpus.text.normalise import normalise_paragraphs
+from periodlab.corpus.text.old_printing import modernise_printing
 from periodlab.corpus.text.phrases import index_words, lowest
 from periodlab.corpus.text.quotes import speech_spans
 from periodlab.corpus.text.removal import account, warning
@@ -95,7 +96,7 @@ class Prose:
 
     def __init__(self, document: Document) -> None:
         body = document.body
-        self.text = normalise_paragraphs(paragraph.text for paragraph in body)
+        self.text = modernise_printing(normalise_paragraphs(paragraph.text for paragraph in body))
         word_starts, self.hashes = index_words(self.text)
         self.words = len(word_starts)
         self.starts = sentence_starts(self.text)
