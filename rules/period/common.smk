@@ -10,4 +10,5 @@ def asked_assignments(wildcards=None):
 def counted_shards(wildcards):
     sources = [f"corpora/{corpus.name}" for corpus in MERGED[wildcards.merge] if not corpus.counts]
     sources += [f"novels/{name}" for name in plan.assignments if wildcards.merge == "period"]
-    return [f"{RESULTS}/{source}/counts/{shard}.parquet" for source in sources for shard in range(study.count_shards)]
+    folder = "excerpts" if wildcards.merge in ("dating", "corpora") else "counts"
+    return [f"{RESULTS}/{source}/{folder}/{shard}.parquet" for source in sources for shard in range(study.count_shards)]

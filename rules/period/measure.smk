@@ -1,6 +1,11 @@
 CALIBRATION = study.period.calibration
 # The corpora in each merged table. The scale takes only its own, so that it never waits for generation.
-MERGED = {"scale": plan.calibration_corpora, "corpora": study.corpora, "period": study.corpora}
+MERGED = {
+    "scale": plan.calibration_corpora,
+    "dating": plan.dating_corpora,
+    "corpora": study.corpora,
+    "period": study.corpora,
+}
 STORED = {merge: [corpus for corpus in corpora if corpus.counts] for merge, corpora in MERGED.items()}
 
 
@@ -19,7 +24,6 @@ rule count_features:
         counts=f"{RESULTS}/{{kind}}/{{name}}/counts/{{shard}}.parquet",
     log:
         f"{LOGS}/count_features/{{kind}}.{{name}}.{{shard}}.log",
-    priority: 20
     conda:
         "../../envs/nlp.yaml"
     threads: THREADS
@@ -31,6 +35,30 @@ rule count_features:
         job(
             "grammar.measure_shard --manifest {input.manifest:q} --counts {output.counts:q} --name {wildcards.name:q}"
             " --shard {wildcards.shard} --threads {threads}"
+        )
+
+
+rule count_excerpts:
+    """Count a continuous stretch of each book too, as the standard for short texts."""
+    input:
+        manifest=f"{RESULTS}/corpora/{{name}}/manifest.csv",
+        counted=f"{RESULTS}/corpora/{{name}}/counts/{{shard}}.parquet",
+        lists=plan.feature_lists,
+    output:
+        counts=f"{RESULTS}/corpora/{{name}}/excerpts/{{shard}}.parquet",
+    log:
+        f"{LOGS}/count_excerpts/{{name}}.{{shard}}.log",
+    conda:
+        "../../envs/nlp.yaml"
+    threads: THREADS
+    resources:
+        **limits(gpu=0, mem_mb=lambda wildcards, threads: 1000 * (threads + 1)),
+    params:
+        settings(features=study.features, shards=study.count_shards, store=study.store),
+    shell:
+        job(
+            "grammar.measure_excerpts --manifest {input.manifest:q} --counted {input.counted:q}"
+            " --counts {output.counts:q} --shard {wildcards.shard} --threads {threads}"
         )
 
 
@@ -52,7 +80,7 @@ rule merge_counts:
         **limits(gpu=0),
     params:
         settings(
-            stored=lambda wildcards: STORED[wildcards.merge], features=study.features, preferred=CALIBRATION.groups()
+            stored=lambda wildcards: STORED[wildcards.merge], features=study.features, preferred=plan.calibration_groups
         ),
     shell:
         job(

@@ -24,6 +24,24 @@ rule calibrate:
         job("grammar.calibration.calibrate --counts {input.counts:q} --scale {output.scale:q}")
 
 
+rule fit_dating:
+    """Fit the year and strangeness on the study's own dated books."""
+    input:
+        counts=f"{RESULTS}/dating/counts.parquet",
+    output:
+        model=f"{RESULTS}/scale/dating.npz",
+    log:
+        f"{LOGS}/fit_dating.log",
+    conda:
+        "../../envs/nlp.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(refit=study.period.dating),
+    shell:
+        job("grammar.dating.fit --counts {input.counts:q} --model {output.model:q}")
+
+
 rule place_texts:
     """Place every text on the main scale and on each variant."""
     input:

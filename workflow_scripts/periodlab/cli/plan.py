@@ -65,10 +65,25 @@ class Plan:
         return self.study.period
 
     @cached_property
+    def calibration_groups(self) -> list[str]:
+        """Those that the main scale names, and those that its years take in."""
+        sides = (self.period.calibration.period, self.period.calibration.modern)
+        texts = (text for listed in self.texts.values() for text in listed)
+        held = {text.group for text in texts for side in sides if side.holds(text.group, text.year, text.generated)}
+        return list(dict.fromkeys([*self.period.calibration.groups(), *sorted(held)]))
+
+    @cached_property
     def calibration_corpora(self) -> list[Corpus]:
         """The corpora that the main scale needs."""
-        wanted = set(self.period.calibration.groups())
-        return [corpus for name, corpus in self.corpora.items() if wanted & {text.group for text in self.texts[name]}]
+        return self._corpora_of(self.calibration_groups)
+
+    @cached_property
+    def dating_corpora(self) -> list[Corpus]:
+        """The corpora that the model of the year needs: none for the shipped one."""
+        return self._corpora_of(self.period.dating.groups if self.period.dating else [])
+
+    def _corpora_of(self, groups: list[str]) -> list[Corpus]:
+        return [item for name, item in self.corpora.items() if set(groups) & {text.group for text in self.texts[name]}]
 
     def files_of(self, corpora: Iterable[Corpus]) -> list[Path]:
         return [file for corpus in corpora for file in self.listings[corpus.name].files]

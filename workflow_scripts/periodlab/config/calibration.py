@@ -9,6 +9,8 @@ from pydantic import Field, model_validator
 from periodlab.config.base import Name, Settings
 
 PRIMARY = "primary"
+# The rates of a shorter text are too uneven to stand for an author.
+STEADY_WORDS = 500
 
 Family = Literal["function_words", "parts_of_speech", "syntax"]
 Families = Annotated[list[Family], Field(min_length=1)]
@@ -21,21 +23,32 @@ Years = Annotated[int, Field(ge=0)]
 class Side(Settings):
     """The human texts at one end of the scale."""
 
-    groups: list[str] = Field(min_length=1)
-    """Values of the manifest's `group` column."""
+    groups: list[str] = []
+    """Values of the manifest's `group` column. Unset, the side is every human text of its `years`."""
     years: tuple[int, int] | None = None
     """The first and last year to use, such as `[1837, 1900]`. Texts without a year are then left out."""
     label: str = ""
     """What this end is called in figures. By default, its groups and years."""
 
     @model_validator(mode="after")
-    def _years_in_order(self) -> Self:
+    def _names_some_texts(self) -> Self:
+        if not (self.groups or self.years):
+            raise ValueError("a side needs `groups`, `years` or both")
         if self.years and self.years[0] > self.years[1]:
             raise ValueError(f"years run backwards; write [{self.years[1]}, {self.years[0]}]")
         return self
 
     def title(self) -> str:
-        return self.label or " + ".join(self.groups) + (f" {self.years[0]}-{self.years[1]}" if self.years else "")
+        years = f" {self.years[0]}-{self.years[1]}" if self.years else ""
+        return self.label or (" + ".join(self.groups) + years).strip()
+
+    def admits(self, group: str, generated: bool) -> bool:
+        """Whether such a text is on this side, if its year is right."""
+        return group in self.groups if self.groups else not generated
+
+    def holds(self, group: str, year: int | None, generated: bool) -> bool:
+        dated = not self.years or (year is not None and self.years[0] <= year <= self.years[1])
+        return dated and self.admits(group, generated)
 
 
 class Calibration(Settings):
@@ -61,6 +74,8 @@ class Calibration(Settings):
     """Use only authors who can be paired, one from each side, by the mean year of their texts."""
     match_within: Years = 10
     """The most years between two matched authors."""
+    min_words: int = Field(STEADY_WORDS, ge=1)
+    """A shorter text is scored, but does not calibrate. If you set `features.sample.min_words`, that is the default."""
 
     @property
     def min_authors(self) -> int:
@@ -102,6 +117,8 @@ class Variant(Settings):
     """Replaces `calibration.match_on_year`."""
     match_within: Years | None = None
     """Replaces `calibration.match_within`."""
+    min_words: int | None = Field(None, ge=1)
+    """Replaces `calibration.min_words`."""
 
     @model_validator(mode="after")
     def _name_is_free(self) -> Self:

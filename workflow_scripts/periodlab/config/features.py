@@ -16,8 +16,8 @@ class Sample(Settings):
     """The size of the blocks of whole sentences that make up a sample."""
     seed: int = 0
     """Decides which blocks are drawn."""
-    min_words: int = Field(500, ge=1)
-    """A text with fewer words is left out."""
+    min_words: int = Field(150, ge=1)
+    """A text with fewer words is left out. Unless you set this, a calibration takes no text under 500 words."""
 
 
 class Features(Settings):

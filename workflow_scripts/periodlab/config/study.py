@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from periodlab.config.adapter import Adapter
 from periodlab.config.base import Settings, require_distinct
@@ -49,14 +49,14 @@ class Study(Settings):
     """The texts that exist before the study runs."""
     models: list[Model] = []
     """The language models that the study may call."""
+    features: Features = Features()
+    """How texts are sampled and counted."""
     period: Period | None = None
     """The period study."""
     adapter: Adapter | None = None
     """The adapter study, which measures on the period study's scale."""
     simulation: Simulation | None = None
     """The simulation study."""
-    features: Features = Features()
-    """How texts are sampled and counted."""
     labels: dict[str, str] = {}
     """What figures call a group, a workflow or a condition, by its name."""
     budget: Budget = Budget()
@@ -76,6 +76,16 @@ class Study(Settings):
         if not (period := self.period):
             return []
         return [Assignment.resolve(workflow, period.conditions, self.models) for workflow in period.workflows]
+
+    @field_validator("period")
+    @classmethod
+    def _with_floor(cls, period: Period | None, info: ValidationInfo) -> Period | None:
+        """Whoever asks for short texts by name may calibrate on them too."""
+        sample = info.data.get("features", Features()).sample
+        if period and "min_words" in sample.model_fields_set - period.calibration.model_fields_set:
+            calibration = period.calibration.model_copy(update={"min_words": sample.min_words})
+            return period.model_copy(update={"calibration": calibration})
+        return period
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -35,6 +35,10 @@ class Text:
     # What else is known of it, such as the other columns of a table of stories.
     labels: dict[str, str] = field(default_factory=dict, hash=False)
 
+    @property
+    def generated(self) -> bool:
+        return bool(self.model or self.workflow)
+
 
 COLUMNS = tuple(column.name for column in fields(Text) if column.name != "labels")
 # Opens the name of each label's column, in manifests and in counts.

@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, cycle, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from periodlab.config.features import Sample
 from periodlab.core.errors import Excluded
+from periodlab.core.files import stable_number
 from periodlab.corpus.readers import read_document
 from periodlab.corpus.text.document import Document
 from periodlab.corpus.text.duplicates import SKETCH_SIZE
@@ -23,6 +24,9 @@ from periodlab.corpus.text.removal import account, warning
 from periodlab.corpus.text.repetition import repetition
 from periodlab.corpus.text.selection import cut_and_key, draw_order, even_cuts
 from periodlab.corpus.text.sentences import MAX_PASSAGE_CHARACTERS, sentence_starts
+
+# The words in the pieces of an excerpt, over and over. Runs of them have every length from 100 words up.
+_PIECES = (100, 100, 300, 500, 1000, 3000)
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,13 @@ class SampledText:
     repetition: float
 
 
-def sample_file(path: Path, settings: Sample) -> SampledText:
+def sample_file(path: Path, settings: Sample, excerpt: bool = False) -> SampledText:
     """Raises `Excluded`, with the reason, for a text that cannot be measured."""
-    return sample_document(read_document(path), settings)
+    return sample_document(read_document(path), settings, excerpt)
 
 
-def sample_document(document: Document, settings: Sample) -> SampledText:
+def sample_document(document: Document, settings: Sample, excerpt: bool = False) -> SampledText:
+    """With `excerpt`, the blocks are the pieces of one continuous stretch, as long as the sample."""
     prose, removed = Prose(document), document.removed.words()
     if not is_english(prose.text):
         raise Excluded("not English: too few of its words are common English words")
@@ -76,7 +81,8 @@ def sample_document(document: Document, settings: Sample) -> SampledText:
         else:
             cause = f"too short: {prose.words:,} words, and min_words is {settings.min_words:,}"
         raise Excluded(f"{cause}; {lost}" if lost else cause)
-    blocks = tuple(block for first, end in _measured_runs(prose, settings) for block in prose.blocks(first, end))
+    runs = _excerpt_runs(prose, settings) if excerpt else _measured_runs(prose, settings)
+    blocks = tuple(block for first, end in runs for block in prose.blocks(first, end))
     whole, sketch = prose.words <= settings.words, lowest(prose.hashes, SKETCH_SIZE)
     return SampledText(blocks, prose.words, whole, sketch, removed, repetition(prose.text))
 
@@ -142,6 +148,13 @@ class Prose:
 def _measured_runs(prose: Prose, settings: Sample) -> list[tuple[int, int]]:
     whole = prose.words <= settings.words
     return _all_runs(prose, settings.block_words) if whole else sorted(_drawn_runs(prose, settings))
+
+
+def _excerpt_runs(prose: Prose, settings: Sample) -> list[tuple[int, int]]:
+    size = min(settings.words, prose.words)
+    start = stable_number([int(prose.hashes.min()), settings.seed]) % (prose.words - size + 1)
+    cuts = takewhile(lambda word: word < size, accumulate(cycle(_PIECES), initial=0))
+    return list(pairwise(sorted({prose.nearest_sentence(start + word) for word in (*cuts, size)})))
 
 
 def _all_runs(prose: Prose, size: int) -> list[tuple[int, int]]:

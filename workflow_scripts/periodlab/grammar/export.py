@@ -23,7 +23,7 @@ _SOURCES = {"licence": "licence", "source": "source", "sourcerepo": "source_repo
 
 
 def export(counts: Path, corpora: list[Corpus], folder: Path) -> None:
-    """Write counts.parquet, without the blocks, and catalogue.csv and method.json beside it."""
+    """Write counts.parquet, with excerpts in place of the blocks, and catalogue.csv and method.json beside it."""
     merged = read_counts(counts)
     # Labels may quote the texts, or a user's own notes.
     texts = merged.texts[[column for column in merged.texts.columns if not column.startswith(LABEL)]]

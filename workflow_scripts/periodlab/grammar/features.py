@@ -18,6 +18,9 @@ from periodlab.grammar.parsing.tokens import Tokens, among, hashes, places
 
 # spaCy splits can't, won't and shan't into these stems and n't.
 _STEMS, _MODALS, _NOT = hashes(["ca", "wo", "sha"]), hashes(["can", "will", "shall"]), hashes(["n't"])[0]
+_COMPOUNDS = [hashes([*pair, "".join(pair)]) for pair in extras.OPEN_COMPOUNDS]
+# The tag of every mark that ends a sentence.
+_FULL_STOP = hashes(["."])[0]
 # Bounds memory when the sample is a whole book.
 _WORDS_AT_ONCE = 30_000
 
@@ -92,7 +95,23 @@ def _listed_runs(tokens: Tokens, lists: FeatureLists) -> Iterator[Run]:
 
 
 def _extra_runs(tokens: Tokens) -> Iterator[Run]:
-    yield places(tokens.word, extras.WORDS), len(extras.WORDS)
+    word = tokens.word.copy()
+    for first, second, joined in _COMPOUNDS:
+        at = np.flatnonzero((tokens.word[:-1] == first) & (tokens.word[1:] == second))
+        word[at + 1] = joined
+    yield places(word, extras.WORDS), len(extras.WORDS)
+    yield places(tokens.tag, extras.TAGS), len(extras.TAGS)
+    yield places(tokens.dep, extras.DEPENDENCIES), len(extras.DEPENDENCIES)
+
+    # A sentence is counted at its first word.
+    sentence = np.cumsum(np.append(0, (tokens.tag[:-1] == _FULL_STOP) | (np.diff(tokens.passage) != 0)))
+    words = np.flatnonzero(tokens.alphabetic)
+    _, firsts, lengths = np.unique(sentence[words], return_index=True, return_counts=True)
+    opening, length = np.full((2, len(word)), -1)
+    opening[words[firsts]] = places(tokens.tag[words[firsts]], extras.OPENINGS)
+    length[words[firsts]] = np.digitize(lengths, extras.SENTENCE_WORDS) - 1
+    yield opening, len(extras.OPENINGS)
+    yield length, len(extras.SENTENCE_WORDS)
 
 
 def _in_speech(tokens: Tokens, passages: Sequence[Passage]) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -49,10 +49,19 @@ class Counted:
 
 
 def count_files(
-    texts: Sequence[Text], features: Features, store: Path, threads: int, label: str, hits: bool = False
+    texts: Sequence[Text],
+    features: Features,
+    store: Path,
+    threads: int,
+    label: str,
+    hits: bool = False,
+    excerpt: bool = False,
 ) -> list[Counted]:
-    """Each text's counts, from the store where it has them. With `hits`, every text is parsed, once."""
-    recipe = [describe_method(features), features.sample.min_words, code_hash(__name__)]
+    """Each text's counts, from the store where it has them. With `hits`, every text is parsed, once.
+
+    With `excerpt`, a continuous stretch of each text is counted in place of its sample.
+    """
+    recipe = [describe_method(features), features.sample.min_words, excerpt, code_hash(__name__)]
     # The suffix chooses the reader. The rest of the name never matters.
     entries = [store / "counts" / f"{digest([text.sha256, text.file.suffix.lower(), recipe])}.npz" for text in texts]
     wanted = {entry: text for entry, text in zip(entries, texts, strict=True) if not text.excluded}
@@ -60,7 +69,8 @@ def count_files(
     missing = {entry: text for entry, text in wanted.items() if entry not in found}
     logging.getLogger(__name__).info("parsing %d texts; %d are in the store", len(missing), len(found))
     progress = Progress(label, len(missing), "texts parsed")
-    for entry, counted in zip(missing, _count_all(missing, features, threads, hits), strict=True):
+    count = partial(_count, features, hits, excerpt)
+    for entry, counted in zip(missing, _count_all(missing, count, threads), strict=True):
         found[entry] = counted
         progress.advance()
     return [
@@ -68,8 +78,8 @@ def count_files(
     ]
 
 
-def _count_all(missing: dict[Path, Text], features: Features, threads: int, hits: bool) -> Iterator[Counted]:
-    count, workers = partial(_count, features, hits), min(threads, len(missing))
+def _count_all(missing: dict[Path, Text], count: Callable[[Path, Text], Counted], threads: int) -> Iterator[Counted]:
+    workers = min(threads, len(missing))
     # One BLAS thread is fastest on matrices this small, and rounds alike on any number of cores.
     with threadpool_limits(1):
         if workers <= 1:
@@ -106,9 +116,9 @@ def count_sample(sample: SampledText, features: Features) -> Counted:
     )
 
 
-def _count(features: Features, hits: bool, entry: Path, text: Text) -> Counted:
+def _count(features: Features, hits: bool, excerpt: bool, entry: Path, text: Text) -> Counted:
     try:
-        sample = sample_file(text.file, features.sample)
+        sample = sample_file(text.file, features.sample, excerpt)
     except Excluded as reason:
         # Not stored: the cause may be a permission or a lost mount, which the content does not show.
         return Counted(excluded=str(reason))

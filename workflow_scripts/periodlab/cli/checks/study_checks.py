@@ -8,6 +8,7 @@ from periodlab.cli.checks.adapter_checks import check_adapter
 from periodlab.cli.checks.simulation_checks import check_simulation
 from periodlab.cli.plan import Plan
 from periodlab.config.calibration import Calibration
+from periodlab.config.dating import require_dated_authors
 from periodlab.config.load import load_study
 from periodlab.config.study import Study
 from periodlab.core.errors import UserError, require_known
@@ -59,6 +60,10 @@ def _check_names(plan: Plan) -> None:
     if overlap := period.calibration.overlap():
         raise UserError(f"period.calibration has the group {overlap[0]} on both sides; keep it on one")
     _check_authors(period.calibration, texts)
+    if period.dating:
+        require_known("period.dating", "group", period.dating.groups, groups)
+        dated = [text for text in texts if text.group in period.dating.groups and text.year is not None]
+        require_dated_authors(len({author_keys([text.author])[0] or text for text in dated}))
 
     imported = {text.workflow for text in texts if text.workflow}
     if clash := sorted(plan.assignments.keys() & (imported | plan.corpora.keys())):
@@ -73,9 +78,11 @@ def _check_names(plan: Plan) -> None:
 
 def _check_authors(calibration: Calibration, texts: Sequence[Text]) -> None:
     """Authors must be known, and enough. Each spelling counts, so too few are never found wrongly."""
+    for text in texts:
+        if all(side.holds(text.group, text.year, text.generated) for side in (calibration.period, calibration.modern)):
+            raise UserError(f"period.calibration has {text.id} on both sides; give them `years` that do not meet")
     for name, side in (("period", calibration.period), ("modern", calibration.modern)):
-        members = (text for text in texts if text.group in side.groups)
-        dated = [text for text in members if not side.years or side.years[0] <= (text.year or 0) <= side.years[1]]
+        dated = [text for text in texts if side.holds(text.group, text.year, text.generated)]
         usable = [text for text in dated if not text.excluded]
         require_known_authors(name, [text.id for text in usable], [text.author for text in usable])
         authors = {author_keys([text.author])[0] or text for text in dated}

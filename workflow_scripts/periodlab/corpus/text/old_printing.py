@@ -13,10 +13,14 @@ _COMMON = re.compile(
     rf"\b(?:{_POINTERS}|[Tt]h(?:e|is|ese|ose|y)|its|such|many|several|all|two|three|great|good|little|other)"
     r"(?: [a-z]{4,})? ([A-Z][a-z]+)"
 )
-_COMMON_ENDING = re.compile(r"...(?:[st]ion|ness|ment|[ilrs]ty|[ae]nc[ey]|ship|hood|ing|ure|ude|age|ie|[^aeiouy]e?s)s?$")
+_COMMON_ENDING = re.compile(
+    r"...(?:[st]ion|ness|ment|[ilrs]ty|[ae]nc[ey]|ship|hood|ing|ure|ude|age|ie|[^aeiouy]e?s)s?$"
+)
 _CAPITAL = re.compile(r"(?<=[a-z,;I][ -])[A-Z][a-z]+\b")
 _TITLES = {"sir", "mr", "mrs", "dr", "st", "miss", "madam", "lady", "lord", "captain", "colonel", "god"}
-_ELIDED = re.compile(r"\b(?!(?:you|he|she|it|we|they|that|there|who|what|where|how|why|sh|w?ou|shou|cou)')([a-z]{2,})'d\b")
+_ELIDED = re.compile(
+    r"\b(?!(?:you|he|she|it|we|they|that|there|who|what|where|how|why|sh|w?ou|shou|cou)')([a-z]{2,})'d\b"
+)
 _SHORTENED = {
     r"\b([Aa]l|)([Tt]h)o'": r"\1\2ough",
     r"\b([Tt]hr)o'": r"\1ough",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from periodlab.config.calibration import Calibration, Side
+from periodlab.config.calibration import STEADY_WORDS, Calibration, Side
 from periodlab.core.errors import UserError
 from periodlab.corpus.listing.authors import require_known_authors
 from periodlab.grammar.counts import Counts
@@ -88,17 +88,24 @@ def choose_sides(counts: Counts, calibration: Calibration) -> Sides:
         if missing := sorted(set(side.groups) - set(texts["group"])):
             known = ", ".join(sorted(set(texts["group"]) - {""}))
             raise UserError(f"no text is in group {missing[0]}; the groups are {known}")
-        members = texts["group"].isin(side.groups).to_numpy()
+        members = np.array(list(map(side.admits, texts["group"], counts.generated())), bool)
         dated = texts["year"].notna().to_numpy() | (side.years is None and not calibration.match_on_year)
-        for reason, usable in (("no year", dated), ("too few words", measurable(counts, calibration))):
+        if side.years:
+            # An undated text is missed only if its group was asked for.
+            members &= texts["year"].between(*side.years).to_numpy() | (~dated & bool(side.groups))
+        long_enough = texts["words"].to_numpy() >= calibration.min_words
+        tests = {"no year": dated, f"having under {calibration.min_words} words (`min_words`)": long_enough}
+        for reason, usable in (tests | {"too few words": measurable(counts, calibration)}).items():
             if lost := (members & ~usable).sum():
                 notes.append(f"{lost} of the {name} texts left out for {reason}")
-            members = members & usable
-        if side.years:
-            members = members & texts["year"].between(*side.years).to_numpy()
+            members &= usable
+        if short := (texts["words"][members] < STEADY_WORDS).sum():
+            notes.append(f"{short} of the {name} texts have under {STEADY_WORDS} words, so their rates are uneven")
         chosen.append(texts[members].assign(period=name == "period"))
         notes += require_known_authors(name, chosen[-1]["id"].tolist(), chosen[-1]["author"].tolist())
         _require_authors(chosen[-1], name, side, calibration, notes)
+    if len(both := chosen[0]["id"][chosen[0].index.isin(chosen[1].index)]):
+        raise UserError(f"{both.iloc[0]} is on both sides of the scale; give the sides `years` that do not meet")
     if calibration.match_on_year:
         # Authors are matched rather than texts, because authors carry the weight.
         years = [own.groupby("author_key")["year"].mean() for own in chosen]

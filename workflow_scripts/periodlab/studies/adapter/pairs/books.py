@@ -53,7 +53,7 @@ def _listing(corpus: Corpus) -> list[Text]:
 def scale_authors(corpora: Sequence[Corpus], side: Side) -> list[str]:
     """The authors on one side of a calibration."""
     texts = (text for corpus in corpora for text in list_texts(corpus))
-    return [text.author for text in texts if text.group in side.groups and _within(text, side.years)]
+    return [text.author for text in texts if not text.excluded and side.holds(text.group, text.year, text.generated)]
 
 
 def _within(text: Text, years: tuple[int, int] | None) -> bool:

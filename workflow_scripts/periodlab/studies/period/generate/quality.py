@@ -7,7 +7,9 @@ from typing import get_args
 
 from periodlab.core.job import run_job
 from periodlab.core.tables import read_cells, write_rows
-from periodlab.llm.replies.faults import repeated_words, words_in
+from periodlab.corpus.text.normalise import normalise_paragraphs
+from periodlab.corpus.text.repetition import repetition
+from periodlab.llm.replies.faults import words_in
 from periodlab.studies.period.generate.briefs import Labels
 from periodlab.studies.period.generate.novel import Event, Novel, Status
 
@@ -23,7 +25,8 @@ TOTALS = ("workflow", "condition", "novels", "excluded", *COUNTS, "repetition")
 
 
 def quality_row(novel: Novel) -> dict[str, object]:
-    words = words_in([paragraph for passage in novel.passages for paragraph in passage.paragraphs])
+    paragraphs = [paragraph for passage in novel.passages for paragraph in passage.paragraphs]
+    words = words_in(paragraphs)
     statuses = [passage.status for passage in novel.passages]
     return {
         **vars(novel.labels),
@@ -35,7 +38,7 @@ def quality_row(novel: Novel) -> dict[str, object]:
         "requested_passages": novel.requested_passages,
         **{f"{status}_passages": statuses.count(status) for status in get_args(Status)},
         **{event: novel.tally[event] for event in get_args(Event)},
-        "repetition": round(repeated_words(words) / len(words), 4) if words else None,
+        "repetition": round(repetition(normalise_paragraphs(paragraphs)), 4) if words else None,
         "excluded": novel.excluded,
     }
 
