@@ -1,4 +1,4 @@
-"""The error rates in docs/scale.md, measured on the counts of real novels with their blocks."""
+"""The error rates in docs/scale.md, measured on stored counts of real novels."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,32 +13,35 @@ from periodlab.core.errors import UserError
 from periodlab.core.job import run_job
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import Counts, read_counts
+from periodlab.layout import RESOURCES
 from periodlab.studies.period.compare.populations import under_study
 from periodlab.studies.period.compare.sensitivity import author_bootstrap, refits
-from tests.fixtures.synthetic import CONTROL, make_counts
+from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
-_EXCERPT_BLOCKS = (2, 5, 10, 20, 40, 80)
-_DRAWS = 40
+_LENGTHS = (200, 500, 1200, 5000, 20_000)
 _A_AND_B = Calibration(period=Side(groups=["a"]), modern=Side(groups=["b"]))
 
 
-def excerpts(counts: Counts, calibration: Calibration, rng: np.random.Generator) -> pd.DataFrame:
-    """Blocks drawn at random from each human text outside the calibration, against all of that text's blocks."""
-    scale = fit_scale(counts, calibration).scale
-    unseen = counts.texts["id"][~under_study(counts.texts) & ~counts.texts["group"].isin(calibration.groups())]
-    rows = []
-    for name in unseen:
-        blocks = counts.block[counts.blocks["id"] == name]
-        truth = scale.position(blocks.sum(axis=0))
-        for size in np.repeat(_EXCERPT_BLOCKS, _DRAWS if len(blocks) else 0):
-            drawn = rng.choice(blocks, size)
-            (low, high), whole = scale.interval(drawn), drawn.sum(axis=0)
-            covers = np.nan if np.isnan(low) else float(low <= truth <= high)
-            error = float(scale.position(whole) - truth)
-            rows.append((size, whole[0], error**2, (high - low) / 2, covers, float(scale.outside(whole))))
-    table = pd.DataFrame(rows, columns=["blocks", "tokens", "rms_error", "half_width", "coverage", "outside"])
-    means = table.groupby("blocks").mean()
-    return means.assign(rms_error=np.sqrt(means["rms_error"]))
+def excerpts(counts: Counts, calibration: Calibration) -> pd.DataFrame:
+    """Continuous excerpts of the texts outside the calibration, against their book, if it is over twice as long."""
+    fitted = fit_scale(counts, calibration)
+    scale, unseen = fitted.scale, ~counts.texts["author_key"].isin(fitted.sides.names).to_numpy()
+    assert counts.excerpts, "these counts have no excerpts; make them with the `reference` target"
+    rows = {}
+    for length in _LENGTHS:
+        cut = counts.excerpts.of_length(length)
+        keep = (unseen & (counts.texts["words"].to_numpy() > 2 * length))[cut.text]
+        error = (scale.position(cut.rows) - scale.position(counts.all)[cut.text])[keep]
+        half = scale.half_width(cut.rows[keep])
+        rows[length] = {
+            "excerpts": len(error),
+            "rms_error": np.sqrt(np.mean(error**2)),
+            "half_width": np.median(half),
+            "widest": half.max(),
+            "coverage": np.mean(np.abs(error) <= half),
+            "rests_on": np.mean(scale.rests_on(cut.rows[keep]) != ""),
+        }
+    return pd.DataFrame(rows).T
 
 
 def false_passes(counts: Counts, calibration: Calibration, authors: int, trials: int, rng: np.random.Generator) -> int:
@@ -69,11 +72,13 @@ def author_coverage(studies: int = 100) -> float:
     return float(table.groupby(level=0)["estimate"].transform("mean").between(table["low"], table["high"]).mean())
 
 
-def main(counts: Path, calibration: Calibration, trials: int = 300) -> None:
+def main(
+    counts: Path = RESOURCES / "reference/counts.parquet", calibration: Calibration = CALIBRATION, trials: int = 300
+) -> None:
     """Print the error of a position against length, the rate at which shuffled sides make a scale, and coverage."""
     data, rng = read_counts(counts), np.random.default_rng(0)
     with threadpool_limits(1):
-        print(excerpts(data, calibration, rng).round(3).to_string())
+        print(excerpts(data, calibration).round(3).to_string())
         for authors in (12, 40, 120):
             print(f"{authors} authors: {false_passes(data, calibration, authors, trials, rng)} of {trials} pass")
         print(f"author bootstrap: coverage {author_coverage():.3f}")

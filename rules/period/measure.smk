@@ -80,7 +80,9 @@ rule merge_counts:
         **limits(gpu=0),
     params:
         settings(
-            stored=lambda wildcards: STORED[wildcards.merge], features=study.features, preferred=plan.calibration_groups
+            stored=lambda wildcards: STORED[wildcards.merge],
+            features=study.features,
+            preferred=plan.calibration_groups,
         ),
     shell:
         job(

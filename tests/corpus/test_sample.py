@@ -148,7 +148,7 @@ def test_passages_stay_short_without_punctuation(filler):
         (b"", "empty"),
         (b" \r\n* * *\r\n", "empty"),
         (b"CHAPTER I", "empty: it has no prose, only headings"),
-        (b"The mill stood by the weir.", "too short: 6 words, and min_words is 500"),
+        (b"The mill stood by the weir.", "too short: 6 words, and min_words is 150"),
         ("Le moulin était près de la rivière, et il y avait du vent. ".encode() * 99, "not English"),
         (b"De molen was in het dorp, en het is er nu stil. " * 99, "not English"),
         ("Мельница стояла у реки. ".encode() * 200, "not English"),

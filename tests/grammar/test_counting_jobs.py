@@ -167,7 +167,7 @@ def test_the_shipped_counts_were_made_with_the_default_settings():
     counts = read_counts(RESOURCES / "reference/counts.parquet")
     assert counts.method == json.loads((RESOURCES / "reference/method.json").read_text()) == describe_method(Features())
     assert counts.texts["group"].value_counts().to_dict() == {
-        "c19": 161, "contemporary": 28, "midcentury": 23, "modern_historical": 22
+        "c18": 48, "c19": 177, "early20": 62, "midcentury": 44, "modern_historical": 24, "contemporary": 48
     }  # fmt: skip
     assert 3 < np.nanmean(counts.rates()[:, counts.features.index("word:the")]) / 100 < 7
 

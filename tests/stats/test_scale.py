@@ -11,7 +11,7 @@ from periodlab.config.calibration import Calibration
 from periodlab.core.errors import UserError
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.layout import PACKAGE
-from periodlab.stats.scale import Scale, _resamples, probability
+from periodlab.stats.scale import Scale, probability
 from tests.fixtures.synthetic import GROUPS, make_counts
 
 COUNTS = make_counts(GROUPS, {"model": (2, False)})
@@ -61,36 +61,19 @@ def test_probability_does_not_overflow():
     assert probability(margins) == pytest.approx(expit(margins), rel=1e-12, abs=0)
 
 
-def test_the_interval_is_a_bootstrap_t_interval(scale):
-    blocks = COUNTS.block[:9] * np.arange(1, 10)[:, None]
-
-    def estimate(rows):
-        centre = scale.position(rows.sum(axis=0))
-        return centre, np.linalg.norm((scale.position(rows) - centre) * rows[:, 0]) / rows[:, 0].sum()
-
-    centre, se = estimate(blocks)
-    draws = np.array([estimate(blocks.repeat(times.astype(int), axis=0)) for times in _resamples(9, 3)])
-    half = se * np.quantile(np.abs(draws[:, 0] - centre) / draws[:, 1], 0.95)
-    assert scale.interval(blocks, 3) == pytest.approx((centre - half, centre + half))
+def test_the_interval_is_wider_than_poisson_chance_and_narrows_with_length(scale):
+    rng, lengths = np.random.default_rng(0), np.array([200, 1200, 20_000])
+    drawn = [np.column_stack([np.full(2000, n), rng.poisson(scale.mean * n / 1e4, (2000, 286))]) for n in lengths]
+    errors = np.array([scale.half_width(rows[0]) / scale.position(rows).std() for rows in drawn])
+    assert errors == pytest.approx([2.35, 2.6, 3.1], rel=0.05)
+    assert scale.half_width(drawn[2][0], whole=False) < scale.half_width(drawn[2][0])
 
 
-@pytest.mark.parametrize("size", [5, 20])
-def test_the_interval_covers(scale, size):
-    rng, pool = np.random.default_rng(0), COUNTS.block
-    truth = scale.position(pool.sum(axis=0))
-    intervals = np.array([scale.interval(rng.choice(pool, size)) for _ in range(600)])
-    assert 0.92 <= np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) <= 0.98
-
-
-def test_repeated_blocks_do_not_blow_the_interval_up(scale):
-    blocks = COUNTS.block[[0, 0, 0, 0, 1]]
-    low, high = scale.interval(blocks)
-    assert 0 < high - low < 5 * np.ptp(scale.position(blocks))
-
-
-def test_no_interval_from_too_few_blocks(scale):
-    empty = np.zeros_like(COUNTS.block[:3])
-    assert np.isnan(scale.interval(np.vstack([COUNTS.block[:4], empty]))).all()
+def test_a_position_rests_on_a_feature_only_if_that_is_far_out_and_moves_it(scale):
+    heavy, light = np.argmax(np.abs(scale.coefficients)), np.argmin(np.abs(scale.coefficients))
+    texts = np.tile(2 * np.append(10_000, scale.period_mean), (3, 1))
+    texts[[1, 2], [heavy + 1, light + 1]] += 2 * 30 * scale.sd[[heavy, light]]
+    assert scale.rests_on(texts).tolist() == ["", scale.features[heavy], ""]
 
 
 def test_outside_flags_alien_texts_and_not_short_ones(scale):

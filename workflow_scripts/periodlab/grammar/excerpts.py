@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from periodlab.stats.arrays import Indices
 
 # A run of pieces stands for a length if it is within this factor of it.
-_TOLERANCE = 1.3
+TOLERANCE = 1.3
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _runs(before: NDArray[np.int64], last: Indices, tokens: float) -> Iterator[t
     stops = np.array([np.maximum(over - 1, starts + 1), over])
     misses = np.abs(np.log(np.maximum(before[stops] - before[:-1], 1) / tokens))
     nearest, done = stops[misses.argmin(axis=0), starts], 0
-    for start in np.flatnonzero(misses.min(axis=0) < np.log(_TOLERANCE)).tolist():
+    for start in np.flatnonzero(misses.min(axis=0) < np.log(TOLERANCE)).tolist():
         if start >= done:
             yield start, (done := int(nearest[start]))
 

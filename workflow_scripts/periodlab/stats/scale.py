@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,10 +20,13 @@ from periodlab.stats.arrays import PER_TOKENS, Flags, Floats, Rows, rates, ratio
 
 FORMAT = "periodlab-scale"
 FORMAT_VERSION = 1
-MIN_BLOCKS = 5
 # A text that is nearly all speech has too little narration to give rates.
 MIN_NARRATION = 100
-_BLOCK_RESAMPLES = 2000
+# 95% of the reference novels' continuous excerpts of 200 tokens lie within 2.35 Poisson errors of their novel, on any
+# scale. Scenes differ, so the multiple grows as a power of the length. benchmarks/scale_accuracy.py measures both.
+_ERRORS, _ERRORS_AT, _ERRORS_GROWTH = 2.35, 200, 0.06
+# A position rests on a feature if the part of its rate past this many standard deviations moves it this far.
+_USUAL_SDS, _MIN_MOVE = 3, 0.1
 
 
 @dataclass(frozen=True)
@@ -92,33 +94,24 @@ class Scale:
     def position(self, counts: Rows) -> Floats:
         return rescale(self.margin(counts), self.anchors)
 
-    def interval(self, block_counts: Rows, seed: int = 0, confidence: float = 0.95) -> tuple[float, float]:
-        """A symmetric bootstrap-t interval for the position of the text that these blocks make up.
-
-        NaN with fewer than MIN_BLOCKS. On a scale of narration, give the blocks' narration.
-        """
-        blocks = block_counts[block_counts[:, 0] > 0]
-        if len(blocks) < MIN_BLOCKS:
-            return np.nan, np.nan
-        centre, tokens = float(self.position(blocks.sum(axis=0))), blocks[:, 0].astype(float)
-        residuals = (self.position(blocks) - centre) * tokens
-        # A position is a ratio of sums, so five sums give each resample's estimate and standard error.
-        terms = np.array([tokens, residuals, tokens**2, tokens * residuals, residuals**2])
-        t, r, tt, tr, rr = np.einsum("kb,rb->kr", terms, _resamples(len(blocks), seed))
-        spread = np.sqrt(np.maximum(rr - 2 * r / t * tr + (r / t) ** 2 * tt, 1e-12))
-        # Repeated blocks give resamples without spread, so the quantile is capped at Student's on 1 degree of freedom.
-        critical = min(float(np.quantile(np.abs(r) / spread, confidence)), np.tan(np.pi * confidence / 2))
-        half = float(critical * np.sqrt(terms[-1].sum()) / tokens.sum())
-        return centre - half, centre + half
-
     def half_width(self, counts: Rows, whole: ArrayLike = True) -> Floats:
-        """Half the width of the position's 95% interval. `whole` is false for a sample from a longer text."""
-        return np.asarray(2.5 * np.sqrt(ratio(self.slopes**2 @ self.mean * PER_TOKENS, counts[..., 0])))
+        """Half the width of a 95% interval for the position of the book that the text comes from, or would be part of.
+
+        `whole` is false for a sample from a longer text. The few blocks of a short text cannot show how much it
+        varies, so the width follows from the scale and the length alone.
+        """
+        tokens = counts[..., 0].astype(float)
+        poisson = np.sqrt(ratio(self.slopes**2 @ self.mean * PER_TOKENS, tokens))
+        stretch = np.where(whole, tokens, np.minimum(tokens, self.method.get("sample", {}).get("block_words", 0)))
+        return np.asarray(poisson * _ERRORS * np.maximum(stretch / _ERRORS_AT, 1) ** _ERRORS_GROWTH)
 
     def rests_on(self, counts: Rows) -> NDArray[Any]:
-        """For each row, the one feature that its position rests on, or ""."""
-        moves = np.abs(self.contributions(counts))
-        return np.where(moves.max(axis=-1) > 0.3, np.array(self.features, object)[moves.argmax(axis=-1)], "")
+        """For each row, the feature whose rate is so far past both sides' that it moves the position alone, or ""."""
+        own, ends = self.rates(counts), np.array([self.modern_mean, self.period_mean])
+        reach = _USUAL_SDS * _spread(counts, self.mean, self.sd, self.tokens)
+        moves = np.abs((own - own.clip(ends.min(axis=0) - reach, ends.max(axis=0) + reach)) * self.slopes)
+        matters = moves.max(axis=-1) > np.maximum(_MIN_MOVE, self.half_width(counts) / 2)
+        return np.where(matters, np.array(self.features, object)[moves.argmax(axis=-1)], "")
 
     def distance(self, counts: Rows) -> Floats:
         """How unlike the calibration a text is: 1 is as far as its most unusual text, out of fold."""
@@ -179,9 +172,3 @@ def _spread(counts: Rows, mean: Floats, sd: Floats, tokens: float) -> Floats:
     """The SD of rates among texts of `tokens` tokens, widened by the Poisson noise of a shorter one."""
     shortfall = np.maximum(ratio(1.0, counts[..., :1].astype(float)) - 1 / tokens, 0)
     return np.asarray(np.sqrt(sd**2 + mean * PER_TOKENS * shortfall))
-
-
-@lru_cache(maxsize=128)
-def _resamples(blocks: int, seed: int) -> Floats:
-    """How often each resample draws each block."""
-    return np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), _BLOCK_RESAMPLES).astype(float)

@@ -10,12 +10,14 @@ from periodlab.config.features import Features
 from periodlab.core.files import write_text
 from periodlab.core.job import run_job
 from periodlab.layout import RESOURCES
-from periodlab.stats.scale import MIN_BLOCKS, Scale
+from periodlab.stats.scale import Scale
 from periodlab.studies.adapter.evaluation.count_passages import count_passages
 from periodlab.studies.adapter.records import Delivered, read_records
 
 RESAMPLES = 2000
 MOST_LISTED = 10
+# Fewer cannot be resampled for an interval.
+MIN_PASSAGES = 5
 
 
 def movement(passages: list[Delivered], scale: Scale, features: Features) -> str:
@@ -26,7 +28,7 @@ def movement(passages: list[Delivered], scale: Scale, features: Features) -> str
     if math.isnan(shift := after - before):
         return "The text has no words that the scale can count."
     doubt = "a rough figure for so little text" if shift else "nothing that the scale counts has changed"
-    if shift and (count := len(passages)) >= MIN_BLOCKS:
+    if shift and (count := len(passages)) >= MIN_PASSAGES:
         weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
         low, high = np.nanquantile(scale.position(weights @ texts) - scale.position(weights @ sources), [0.025, 0.975])
         doubt = f"95% interval {low:+.2f} to {high:+.2f}"
