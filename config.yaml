@@ -3,10 +3,13 @@
 # docs/config.md describes every setting. Paths start from the folder that the study runs in.
 
 corpora:
-  # Counts of human novels in four groups: c19, contemporary, modern_historical and midcentury.
+  # Counts of human novels from 1712 to 2025, in the six groups that `labels` lists first.
   - name: reference
     counts: resources/reference
-  # A few real books, read and parsed here. Four are in the reference too, and are left out as duplicates.
+  # Counts of stories by 24 large models, and of Gemini's imitations of Dickens and Austen, to set on the map.
+  - name: large_models
+    counts: resources/large_models
+  # A few real books, read and parsed here. Those that are in the reference too are left out as duplicates.
   # For your own, write `folder: my_books`.
   - name: books
     package: resources/starter/novels.toml
@@ -16,10 +19,13 @@ corpora:
 
 # What figures and the report call each group and workflow.
 labels:
+  c18: Eighteenth century
   c19: Nineteenth century
-  contemporary: Contemporary
-  modern_historical: Modern historical
+  early20: Early twentieth century
   midcentury: Mid-century
+  modern_historical: Modern historical
+  contemporary: Contemporary
+  large_models: Large models
   classics: Edgeworth and Melville
   chesterton: Chesterton
   genres: Fiction of 1961

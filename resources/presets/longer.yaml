@@ -2,10 +2,13 @@
 # docs/findings.md has its results. Run it with `./run --configfile resources/presets/longer.yaml`.
 
 corpora:
-  # Counts of human novels in four groups: c19, contemporary, modern_historical and midcentury.
+  # Counts of human novels from 1712 to 2025, in the six groups that `labels` lists first.
   - name: reference
     counts: resources/reference
-  # A few real books, read and parsed here. Four are in the reference too, and are left out as duplicates.
+  # Counts of stories by 24 large models, and of Gemini's imitations of Dickens and Austen, to set on the map.
+  - name: large_models
+    counts: resources/large_models
+  # A few real books, read and parsed here. Those that are in the reference too are left out as duplicates.
   # For your own, write `folder: my_books`.
   - name: books
     package: resources/starter/novels.toml
@@ -14,10 +17,13 @@ corpora:
     package: resources/starter/genres.toml
 
 labels:
+  c18: Eighteenth century
   c19: Nineteenth century
-  contemporary: Contemporary
-  modern_historical: Modern historical
+  early20: Early twentieth century
   midcentury: Mid-century
+  modern_historical: Modern historical
+  contemporary: Contemporary
+  large_models: Large models
   classics: Edgeworth and Melville
   chesterton: Chesterton
   genres: Fiction of 1961

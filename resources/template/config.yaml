@@ -2,13 +2,14 @@
 # As it stands it is a quick trial that buys nothing. Paths start from this folder.
 
 corpora:
-  # Counts of human novels, in the groups c19, midcentury, modern_historical and contemporary.
+  # Counts of human novels, in the groups c18, c19, early20, midcentury, modern_historical and contemporary.
   - {name: reference, counts: resources/reference}
   # To add your own books, list them in the manifest and remove the # below, and the space after it.
   # - {name: mine, manifest: books/manifest.csv}
 
 models:
-  # Small enough for any CPU, and too small to say anything about large models.
+  # Small enough for any CPU, and too small to follow a style instruction. With 12 GB of memory, try
+  # HuggingFaceTB/SmolLM3-3B, which does.
   - {name: small, backend: transformers, model: HuggingFaceTB/SmolLM2-135M-Instruct}
 
 period:
@@ -34,5 +35,5 @@ period:
       chapters: 1
       words_per_chapter: 150
 
-# For the trial's short texts. Remove it with the trial sizes, and texts under 500 words are left out.
+# For the trial's short texts. Remove it with the trial sizes, and texts under 150 words are left out.
 features: {sample: {min_words: 50}}

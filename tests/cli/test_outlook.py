@@ -7,7 +7,7 @@ import yaml
 
 from periodlab.cli.checks.study_checks import make_plan
 from periodlab.cli.durations import billions
-from periodlab.cli.outlook import Outlook
+from periodlab.cli.workflow.outlook import Outlook
 from periodlab.config.load import STARTER
 from periodlab.config.models import TransformersModel
 from periodlab.core.errors import UserError
@@ -25,7 +25,7 @@ def new_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setattr("periodlab.cli.durations.has_bf16", lambda: True)
-    monkeypatch.setattr("periodlab.cli.outlook.total_memory", lambda: 8e9)
+    monkeypatch.setattr("periodlab.cli.workflow.outlook.total_memory", lambda: 8e9)
 
 
 def notice(folder, studies=ALL, cores=2):
@@ -48,7 +48,7 @@ def test_too_little_memory_is_refused_with_a_config_that_fits(monkeypatch):
     with pytest.raises(UserError, match=r"SmolLM3-3B needs about 9 GB .* allows 8\.0.*presets/small\.yaml"):
         Outlook(make_plan([STARTER]), ALL).require_memory()
     Outlook(make_plan([STARTER]), ["simulation"]).require_memory()
-    monkeypatch.setattr("periodlab.cli.outlook.total_memory", lambda: 4e9)
+    monkeypatch.setattr("periodlab.cli.workflow.outlook.total_memory", lambda: 4e9)
     Outlook(make_plan([RESOURCES / "presets/small.yaml"]), ALL).require_memory()
 
 

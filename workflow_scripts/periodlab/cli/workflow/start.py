@@ -15,12 +15,12 @@ from typing import Any
 
 from periodlab.cli.checks.machine import remarks
 from periodlab.cli.checks.study_checks import check_study
-from periodlab.cli.outlook import Outlook
 from periodlab.cli.plan import Plan
 from periodlab.cli.workflow.commands import isolation, module_of, settings
 from periodlab.cli.workflow.graph import Graph
 from periodlab.cli.workflow.liveness import RUNS, announce_run, clear_dead_run, reserve_envs
 from periodlab.cli.workflow.needs import THREADS_PER_GPU, Needs, needs_of
+from periodlab.cli.workflow.outlook import Outlook
 from periodlab.config.load import STARTER, USING_STARTER, default_config, load_study
 from periodlab.config.models import Model
 from periodlab.config.study import Study
