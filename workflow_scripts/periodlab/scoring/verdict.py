@@ -43,13 +43,15 @@ def judge(scored: Scored, scale: Scale) -> Verdict:
     cells, row = scored.cells, scored.counts(scale.part)
     size = f"{cells['words']:,} words" + f", counted in a sample of {cells['sampled_words']:,}" * (not cells["whole"])
     findings = [_year(cells), _position(cells, scale), _strangeness(cells)]
-    within = " in its narration" * (scale.part == "narration")
-    reasons = {"What its position rests on": _resting(cells["rests_on"], row, scale)}
+    # A word that the sample lacks may be elsewhere in the book.
+    sampled = "" if cells["whole"] else ", in the sample"
+    within = (f"{sampled}'s narration" if sampled else ", in its narration") if scale.part == "narration" else sampled
+    reasons = {f"What its position rests on{within}": _resting(cells["rests_on"], row, scale)}
     for period in (nearer := cells["position"] >= 0.5, not nearer):
         title = f"What is like {scale.period_label if period else scale.modern_label} prose{within}"
         reasons[title] = _toward(period, row, scale)[: _MAIN_REASONS if period == nearer else _OTHER_REASONS]
     if (cells["strangeness_ratio"] or 0) > 1:
-        reasons["What is strange, beside real novels of its year"] = _strange(scored, scale)[:_OTHER_REASONS]
+        reasons[f"What is strange beside real novels of its year{sampled}"] = _strange(scored, scale)[:_OTHER_REASONS]
     cautions = list(_cautions(cells, row, scale))
     cautions += ["No single feature stands out from chance in it."] * (not any(reasons.values()))
     return Verdict(size, list(filter(None, findings)), cautions, {key: kept for key, kept in reasons.items() if kept})
