@@ -12,7 +12,7 @@ import yaml
 import periodlab
 from periodlab.cli.checks.study_checks import make_plan
 from periodlab.cli.main import main
-from periodlab.cli.score_command import _lexicon
+from periodlab.cli.score_command import _lexicon, _state
 from periodlab.core.tables import read_table, write_rows
 from periodlab.layout import PACKAGE
 from tests.fixtures.scoring import modern, old, write
@@ -20,11 +20,11 @@ from tests.fixtures.scoring import modern, old, write
 pytestmark = pytest.mark.xdist_group("api")
 
 
-def configure(folder, **period):
+def configure(folder, dating=None, **period):
     calibration = {"period": period, "modern": {"groups": ["contemporary"]}}
     config = {
         "corpora": [{"name": "reference", "counts": "resources/reference"}],
-        "period": {"calibration": calibration},
+        "period": {"calibration": calibration, "dating": dating},
     }
     return Path(write(folder / "config.yaml", yaml.safe_dump(config)))
 
@@ -95,6 +95,12 @@ def test_plain_scoring_loads_neither_the_api_nor_a_library_of_tables_or_figures(
 def test_the_shipped_later_words_serve_only_an_earlier_period(tmp_path, group, listed):
     plan = make_plan([configure(tmp_path, groups=[group])])
     assert bool(_lexicon(plan.study, plan)) == listed
+
+
+def test_a_change_to_the_refit_of_the_year_is_noticed(tmp_path):
+    refits = [None, {"groups": ["c18", "c19"]}, {"groups": ["c19", "early20"]}, None]
+    first, *others, last = (_state(make_plan([configure(tmp_path, refit, groups=["c19"])])) for refit in refits)
+    assert first == last and len({first, *others}) == 3
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["-h"], ["help"], ["period", "-h"]])

@@ -50,7 +50,7 @@ def test_a_text_is_not_credited_with_what_it_lacks(feature, count, said):
 def test_a_verdict_owns_up_to_a_loop_and_to_shortness(scored):
     said = on_one_line(scored(write("loop.txt", modern()[:1500] + "\n\n" + LOOP * 40)))
     assert re.search(r"It repeats itself: [67]\d% of its words", said)
-    assert "rests on one feature" in said and "This is a short text" in said and "It is strange" in said
+    assert "rests on one feature" in said and "short text" in said and "It is strange" in said
 
 
 def test_a_table_fits_the_terminal_and_ends_with_the_loop(scored):

@@ -108,9 +108,8 @@ def _lexicon(study: Study, plan: Plan) -> Path | None:
         return locate(own).absolute()
     side = plan.period.calibration.period
     listed = (text for corpus in plan.calibration_corpora for text in plan.texts[corpus.name])
-    years = [text.year for text in listed if text.year and text.group in side.groups]
-    last = side.years[1] if side.years else max(years, default=None)
-    return RESOURCES / "anachronisms.txt" if last and last <= _LEXICON_AFTER else None
+    years = [text.year for text in listed if text.year and side.holds(text.group, text.year, text.generated)]
+    return RESOURCES / "anachronisms.txt" if years and max(years) <= _LEXICON_AFTER else None
 
 
 def _cores() -> int:
@@ -119,20 +118,9 @@ def _cores() -> int:
 
 def _current_scale(plan: Plan, config: Path) -> Path:
     """Snakemake takes seconds to find that nothing has changed, so it is asked only when something may have."""
-    scale, stamp = _RESULTS / "scale/scale.json", _RESULTS / "stamp"
-    settings = (plan.period.calibration, plan.study.features, *plan.calibration_corpora)
-    files = [plan.feature_lists, *plan.files_of(plan.calibration_corpora)]
-    jobs = ("corpus.fetch.collect", "grammar.measure_shard", "grammar.merge", "grammar.calibration.calibrate")
-    state = digest(
-        [
-            [item.model_dump_json() for item in settings],
-            [plan.listings[corpus.name].state for corpus in plan.calibration_corpora],
-            [(str(file.resolve()), (status := file.stat()).st_size, status.st_ctime_ns) for file in files],
-            [code_hash(f"periodlab.{job}") for job in jobs],
-            (ROOT / "envs/nlp.yaml").read_text(),
-        ]
-    )
-    if not (scale.exists() and stamp.exists() and stamp.read_text() == state):
+    scale, stamp, state = _RESULTS / "scale/scale.json", _RESULTS / "stamp", _state(plan)
+    made = scale.exists() and model_file(plan.period.dating, _RESULTS).exists()
+    if not (made and stamp.exists() and stamp.read_text() == state):
         stamp.unlink(missing_ok=True)
         # First, so that the long wait of a first run is given its true reason.
         interpreter("nlp")
@@ -140,3 +128,21 @@ def _current_scale(plan: Plan, config: Path) -> Path:
         run_quietly("Snakefile", arguments, "Calibrating the scale")
         write_text(stamp, state)
     return scale
+
+
+def _state(plan: Plan) -> str:
+    """A hash of all that the scale and any refit of the year are made from."""
+    corpora, refit = [*plan.calibration_corpora, *plan.dating_corpora], plan.period.dating
+    settings = (plan.period.calibration, refit, plan.study.features, *corpora)
+    files = [plan.feature_lists, *plan.files_of(corpora)]
+    jobs = ["corpus.fetch.collect", "grammar.measure_shard", "grammar.merge", "grammar.calibration.calibrate"]
+    jobs += ["grammar.measure_excerpts", "grammar.dating.fit"] if refit else []
+    return digest(
+        [
+            [item.model_dump_json() for item in settings if item],
+            [plan.listings[corpus.name].state for corpus in corpora],
+            [(str(file.resolve()), (status := file.stat()).st_size, status.st_ctime_ns) for file in files],
+            [code_hash(f"periodlab.{job}") for job in jobs],
+            (ROOT / "envs/nlp.yaml").read_text(),
+        ]
+    )

@@ -16,7 +16,7 @@ from periodlab.stats.scale import Scale
 
 WINDOW_WORDS = 1_500
 # What a cut must save in squared standard errors. Novels vary from scene to scene, which should seldom be enough.
-_PENALTY = 20.0
+_PENALTY = 10.0
 _LEAST_STRETCH = 200
 # Bounds the search, which is quadratic.
 _MOST_CUTS = 2_000

@@ -38,7 +38,10 @@ def table_lines(scored: Sequence[Scored], scale: Scale) -> Iterator[str]:
     kept, (folder, names) = [one for one in scored if not one.excluded], short_names(scored)
     yield wrapped(f"{counted(len(kept), 'text')}{folder and f' in {folder}'}. {key(scale)}") + "\n"
     rows = [[names[one.text.id], *text_figures(one.cells)] for one in kept[:MOST_ROWS]]
-    yield from _columns(["file", "words", "year", "position", "strange", "repeats"], rows)
+    header = ["file", "words", "year", "year's range", "position", "strange", "repeats"]
+    for row in (header, *rows) if _width() < _WIDEST_PROSE else ():
+        del row[3]  # The names need its room.
+    yield from _columns(header, rows)
     if len(kept) > MOST_ROWS:
         yield f"and {len(kept) - MOST_ROWS:,} more, which --csv has"
 
@@ -89,7 +92,7 @@ def concordance_lines(lines: Sequence[Line]) -> Iterator[str]:
 
 def key(scale: Scale) -> str:
     return (
-        f"Year: the one that the grammar resembles. Position: {legend(scale)}. Each has its 95% margin. "
+        f"Year: the one that the grammar resembles. Position: {legend(scale)}. Ranges and margins are 95%. "
         "Strange: 95% of human texts are under 1. Repeats: the share of words in passages that came earlier."
     )
 
@@ -98,7 +101,7 @@ def text_figures(cells: dict[str, Any]) -> list[str]:
     year, ratio = cells["year"], cells["strangeness_ratio"]
     return [
         f"{cells['words']:,}",
-        "-" if year is None else f"{year:.0f} ±{max(year - cells['year_low'], cells['year_high'] - year):.0f}",
+        *(["-", "-"] if year is None else [f"{year:.0f}", f"{cells['year_low']:.0f}-{cells['year_high']:.0f}"]),
         f"{cells['position']:z.2f} ±{(cells['high'] - cells['low']) / 2:.2f}",
         "-" if ratio is None else f"{ratio:.2f}",
         f"{cells['repetition']:.0%}",

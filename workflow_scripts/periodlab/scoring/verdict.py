@@ -15,6 +15,8 @@ from periodlab.stats.arrays import PER_TOKENS, Rows
 from periodlab.stats.scale import Scale
 
 _SHORT_WORDS = 2_000
+# Below this, chance hides all but the grossest strangeness.
+_WORDS_FOR_STRANGENESS = 500
 # For the end of the scale that a text lies nearer, and for anything else.
 _MAIN_REASONS, _OTHER_REASONS = 5, 3
 
@@ -64,9 +66,9 @@ def flags(cells: dict[str, Any]) -> list[str]:
 
 
 def flagged(scored: Sequence[Scored]) -> list[Scored]:
-    """The texts with flags, the most repetitive first."""
+    """The texts with flags: those with most first, and then the most repetitive."""
     found = (one for one in scored if not one.excluded and flags(one.cells))
-    return sorted(found, key=lambda one: -one.cells["repetition"])
+    return sorted(found, key=lambda one: (-len(flags(one.cells)), -one.cells["repetition"]))
 
 
 def legend(scale: Scale) -> str:
@@ -75,7 +77,7 @@ def legend(scale: Scale) -> str:
 
 def _year(cells: dict[str, Any]) -> str:
     if cells["year"] is None:
-        return f"It gets no year: {cells['year_note']}."
+        return f"It gets {cells['year_note']}."
     year, low, high = (f"{cells[name]:.0f}" for name in ("year", "year_low", "year_high"))
     return f"Its grammar resembles that of {year} (95% range: {low} to {high})."
 
@@ -88,6 +90,8 @@ def _position(cells: dict[str, Any], scale: Scale) -> str:
 def _strangeness(cells: dict[str, Any]) -> str:
     if (ratio := cells["strangeness_ratio"]) is None:
         return ""
+    if ratio <= 1 and cells["words"] < _WORDS_FOR_STRANGENESS:
+        return "It is too short to tell whether its grammar is strange."
     judged = "It is ordinary" if ratio <= 1 else "It is unusual" if ratio < 1.25 else "It is strange"
     return (
         f"{judged} beside real novels: its strangeness ratio is {decimal(ratio)}, and 95% of human texts of its "
@@ -107,16 +111,18 @@ def _cautions(cells: dict[str, Any], row: Rows, scale: Scale) -> Iterator[str]:
             f"Its position rests on one feature: with {named(feature)} at the rate of {scale.modern_label} prose, "
             f"it would be {decimal(without)}."
         )
+    note = cells["year_note"] if cells["year"] is not None else ""
     if cells["words"] < _SHORT_WORDS:
-        undecided = cells["low"] < 0.5 < cells["high"]
-        yield (
-            "This is a short text, so go by the ranges rather than the single figures"
-            + (": they do not say which end of the scale it is nearer." if undecided else ".")
-        )
-    if cells["year"] is not None and (note := cells["year_note"]):
-        yield f"{note[0].upper()}{note[1:]}."
+        undecided = " The position's range does not say which end it is nearer." * (cells["low"] < 0.5 < cells["high"])
+        yield f"{_sentence(note or 'this is a short text, so go by the ranges, not the single figures')}{undecided}"
+    elif note:
+        yield _sentence(note)
     if warning := removal.warning(cells):
         yield f"{warning}; --show --removed prints them."
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def _toward(period: bool, row: Rows, scale: Scale) -> list[Reason]:

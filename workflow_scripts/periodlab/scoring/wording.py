@@ -12,9 +12,8 @@ def named(feature: str) -> str:
 
 def departure(feature: str, count: float, more: bool) -> str:
     """Such as `more *upon*` or `fewer passives`. A text is never said to have less of what it has not."""
-    if word_of(feature):
-        return f"{'more' if more else 'less' if count else 'never'} {named(feature)}"
-    return f"{'more' if more else 'fewer' if count else 'no'} {named(feature)}"
+    less, none = ("less", "never") if word_of(feature) else ("fewer", "no")
+    return f"{none if not count else 'more' if more else less} {named(feature)}"
 
 
 def bracketed(feature: str) -> str:
