@@ -50,6 +50,7 @@ def test_every_feature_is_found_by_its_name_and_its_key(lists):
         ("modals", "agg:modals"),
         ("Relative clause", "dep:relcl"),
         ("adjective noun", "bigram:ADJ_NOUN"),
+        ("to/not/'s + the/a/this pairs", "bigram:PART_DET"),
         ("verbs", "pos:VERB"),
         ("a", "word:a"),
     ],

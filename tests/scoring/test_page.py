@@ -53,14 +53,14 @@ def test_each_named_feature_has_as_many_marks_as_the_page_says(scored, shared, p
     replace(Scale.load(SCALE), part=part).save(shared / "part.json")
     scored(write("a.txt", old(150, 5_000)), html="page.html", counts="counts.csv", scale=shared / "part.json")
     counts, lines = read_table(Path("counts.csv")).iloc[0], read_table(Path("page.lines.csv"))
-    named = page().xpath("//details[@data-feature]")
+    named = page().xpath("//*[@data-feature]")
     assert len(named) >= 5
-    for details in named:
-        own = lines[lines["feature"] == details.get("data-feature")]
-        assert len(own) == counts[details.get("data-feature")]
+    for claim in named:
+        own = lines[lines["feature"] == claim.get("data-feature")]
+        assert len(own) == counts[claim.get("data-feature")]
         count = len(own if part == "all" else own[own["voice"] == "narration"])
-        assert len(details.findall(".//mark")) == min(count, MOST_LINES)
-        assert count < 3 or f": {count} times" in details.find("summary").text_content()
+        assert len(claim.findall(".//mark")) == min(count, MOST_LINES)
+        assert count < 3 or f": {count} times" in claim.find("p").text_content()
 
 
 def test_later_words_are_found_as_the_adapter_study_finds_them_or_not_at_all(scored):

@@ -129,7 +129,7 @@ def find_feature(typed: str, features: Sequence[str]) -> str:
         {_loosely(feature.partition(":")[2]): feature for feature in features},
         {_loosely(_as_one_of_a_pair(feature)): feature for feature in features},
     ]
-    wanted = _loosely(typed)
+    wanted = _loosely(typed).removesuffix(" pairs")
     for form in (wanted, f"{wanted}s", wanted.removesuffix("s")):
         for spelt in spellings:
             # "hers" is not "her", nor "a" "as".

@@ -107,7 +107,8 @@ def steps(reading: Reading) -> list[tuple[shading.Stretch, shading.Stretch]]:
     """The stretches on either side of the largest changes, in reading order."""
 
     def size(pair: tuple[shading.Stretch, shading.Stretch]) -> float:
-        return abs(pair[0].position - pair[1].position)
+        """Beyond either end of the scale, a change leaves the prose on that side."""
+        return float(np.ptp(np.clip([stretch.position for stretch in pair], 0, 1)))
 
     largest = sorted(pairwise(reading.shading.stretches), key=size, reverse=True)[:_MOST_STEPS]
     return sorted(pair for pair in largest if size(pair) >= _NOTABLE_STEP)

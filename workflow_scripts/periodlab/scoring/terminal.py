@@ -44,6 +44,9 @@ def table_lines(scored: Sequence[Scored], scale: Scale) -> Iterator[str]:
     yield from _columns(header, rows)
     if len(kept) > MOST_ROWS:
         yield f"and {len(kept) - MOST_ROWS:,} more, which --csv has"
+    if len(kept) > MOST_NOTES:
+        lowest, *_, highest = (names[one.text.id] for one in sorted(kept, key=lambda one: one.cells["position"]))
+        yield "\n" + wrapped(f"The highest position is that of {highest}, and the lowest that of {lowest}.")
 
 
 def ranking_lines(ranking: "Ranking", pairing: str, scale: Scale) -> Iterator[str]:

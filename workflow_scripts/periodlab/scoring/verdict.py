@@ -10,7 +10,7 @@ from periodlab.corpus.text import removal
 from periodlab.corpus.text.repetition import LOOPING
 from periodlab.report.phrases import decimal
 from periodlab.scoring.scored import Scored
-from periodlab.scoring.wording import departure, illustration, named, times
+from periodlab.scoring.wording import departure, illustration, named_alone, times
 from periodlab.stats.arrays import PER_TOKENS, Rows
 from periodlab.stats.scale import Scale
 
@@ -62,13 +62,18 @@ def judge(scored: Scored, scale: Scale) -> Verdict:
 def flags(cells: dict[str, Any]) -> list[str]:
     """In a few words each, what makes a text's position misleading."""
     repeats = [f"repeats itself ({cells['repetition']:.0%} of its words)"] * (cells["repetition"] > LOOPING)
-    return repeats + ([f"its position rests on {named(cells['rests_on'])}"] if cells["rests_on"] else [])
+    if not cells["rests_on"]:
+        return repeats
+    return [*repeats, f"its position, {decimal(cells['position'])}, rests on {named_alone(cells['rests_on'])}"]
 
 
 def flagged(scored: Sequence[Scored]) -> list[Scored]:
-    """The texts with flags: those with most first, and then the most repetitive."""
-    found = (one for one in scored if not one.excluded and flags(one.cells))
-    return sorted(found, key=lambda one: (-len(flags(one.cells)), -one.cells["repetition"]))
+    """The texts with flags. A loop that one feature has carried highest comes first, as the likeliest to be quoted."""
+
+    def concern(one: Scored) -> tuple[int, float]:
+        return len(flags(one.cells)), one.cells["position" if one.cells["rests_on"] else "repetition"]
+
+    return sorted((one for one in scored if not one.excluded and flags(one.cells)), key=concern, reverse=True)
 
 
 def legend(scale: Scale) -> str:
@@ -108,7 +113,7 @@ def _cautions(cells: dict[str, Any], row: Rows, scale: Scale) -> Iterator[str]:
     if feature := cells["rests_on"]:
         without = cells["position"] - scale.contributions(row)[scale.features.index(feature)]
         yield (
-            f"Its position rests on one feature: with {named(feature)} at the rate of {scale.modern_label} prose, "
+            f"Its position rests on one feature: with {named_alone(feature)} at the rate of {scale.modern_label} prose, "
             f"it would be {decimal(without)}."
         )
     note = cells["year_note"] if cells["year"] is not None else ""

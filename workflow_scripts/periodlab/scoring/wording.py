@@ -10,6 +10,12 @@ def named(feature: str) -> str:
     return plain_name(feature) + " pairs" * feature.startswith("bigram:")
 
 
+def named_alone(feature: str) -> str:
+    """Where no example follows, a pair of word classes is easier to picture from one."""
+    hit = example_parts(feature)[1]
+    return f'word pairs like "{hit}"' if hit and feature.startswith("bigram:") else named(feature)
+
+
 def departure(feature: str, count: float, more: bool) -> str:
     """Such as `more *upon*` or `fewer passives`. A text is never said to have less of what it has not."""
     less, none = ("less", "never") if word_of(feature) else ("fewer", "no")
