@@ -2,20 +2,24 @@ from pathlib import Path
 
 import pytest
 
+from periodlab.config.corpora import Corpus
 from periodlab.config.dating import model_file
 from periodlab.config.features import Features
+from periodlab.grammar.calibration.calibrate import fit_scale
+from periodlab.grammar.merge import read_stored
 from periodlab.layout import RESOURCES
 from periodlab.scoring.outputs import plan_outputs
 from periodlab.scoring.request import Request
 from periodlab.scoring.score import score
-from tests.fixtures.scoring import SCALE
+from tests.fixtures.synthetic import CALIBRATION
 
 
 @pytest.fixture(scope="session")
 def shared(tmp_path_factory):
-    """Holds the store and the drawn maps, so that no test repeats another's work."""
+    """Holds the shipped scale, the store and the drawn maps, so that no test repeats another's work."""
     folder = tmp_path_factory.mktemp("scoring")
-    (folder / "scale.json").write_bytes(SCALE.read_bytes())
+    counts = read_stored(Corpus(name="reference", counts=RESOURCES / "reference"))
+    fit_scale(counts, CALIBRATION).scale.save(folder / "scale.json")
     return folder
 
 

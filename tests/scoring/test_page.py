@@ -14,7 +14,7 @@ from periodlab.scoring.page import MOST_LINES
 from periodlab.stats.scale import Scale
 from periodlab.studies.adapter.evaluation.lexicon import read_lexicon
 from tests.fixtures.browser import CHROMIUM, new_tab
-from tests.fixtures.scoring import SCALE, modern, old, write
+from tests.fixtures.scoring import RELEASED_SCALE, modern, old, write
 
 HOSTILE = "<img src=x onerror=alert(1)> & {{ 7*7 }}"
 
@@ -39,7 +39,7 @@ def test_a_splice_shows_its_join(scored, old_first):
     join = [anchor for _, _, anchor in passages].index(link)
     assert sum(len(text.split()) for _, text, _ in passages[:join]) == pytest.approx(len(parts[0].split()), abs=150)
     ends = [{shade for shade, _, _ in side} for side in (passages[:join], passages[join:])][:: 1 if old_first else -1]
-    assert ends[0] <= {3, 4} and ends[1] <= {0, 1}
+    assert ends[0] == {4} and max(ends[1]) <= 2
 
 
 def test_one_authors_prose_shows_no_join(scored):
@@ -50,7 +50,7 @@ def test_one_authors_prose_shows_no_join(scored):
 
 @pytest.mark.parametrize("part", ["all", "narration"])
 def test_each_named_feature_has_as_many_marks_as_the_page_says(scored, shared, part):
-    replace(Scale.load(SCALE), part=part).save(shared / "part.json")
+    replace(Scale.load(RELEASED_SCALE), part=part).save(shared / "part.json")
     scored(write("a.txt", old(150, 5_000)), html="page.html", counts="counts.csv", scale=shared / "part.json")
     counts, lines = read_table(Path("counts.csv")).iloc[0], read_table(Path("page.lines.csv"))
     named = page().xpath("//*[@data-feature]")

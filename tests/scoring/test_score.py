@@ -14,7 +14,7 @@ from periodlab.grammar.method import describe_method
 from periodlab.scoring.labels import group_texts
 from periodlab.scoring.wording import departure
 from periodlab.stats.scale import Scale
-from tests.fixtures.scoring import SCALE, modern, old, write
+from tests.fixtures.scoring import RELEASED_SCALE, modern, old, write
 
 LOOP = "She was not a thing to be kept, and it was not a promise, and it was not a dream.\n\n"
 
@@ -88,7 +88,7 @@ def test_when_nothing_can_be_scored_the_error_says_why(scored):
 
 def test_lines_come_from_the_sample_or_from_every_word(scored, tmp_path):
     features = Features(sample=Sample(words=1_000))
-    replace(Scale.load(SCALE), method=describe_method(features)).save(tmp_path / "small.json")
+    replace(Scale.load(RELEASED_SCALE), method=describe_method(features)).save(tmp_path / "small.json")
     options = {"lines": ["word:which"], "csv": "lines.csv", "features": features, "scale": tmp_path / "small.json"}
     text = old(words=4_000) + "\n\n=SUM(1), which he wrote, was wrong."
     scored(write("a.txt", text), counts="counts.csv", **options)

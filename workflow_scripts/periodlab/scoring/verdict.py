@@ -113,8 +113,8 @@ def _cautions(cells: dict[str, Any], row: Rows, scale: Scale) -> Iterator[str]:
     if feature := cells["rests_on"]:
         without = cells["position"] - scale.contributions(row)[scale.features.index(feature)]
         yield (
-            f"Its position rests on one feature: with {named_alone(feature)} at the rate of {scale.modern_label} prose, "
-            f"it would be {decimal(without)}."
+            f"Its position rests on one feature: with {named_alone(feature)} at the rate of {scale.modern_label} "
+            f"prose, it would be {decimal(without)}."
         )
     note = cells["year_note"] if cells["year"] is not None else ""
     if cells["words"] < _SHORT_WORDS:
