@@ -10,5 +10,5 @@ def asked_assignments(wildcards=None):
 def counted_shards(wildcards):
     sources = [f"corpora/{corpus.name}" for corpus in MERGED[wildcards.merge] if not corpus.counts]
     sources += [f"novels/{name}" for name in plan.assignments if wildcards.merge == "period"]
-    folder = "excerpts" if wildcards.merge in ("dating", "corpora") else "counts"
+    folder = "excerpts" if wildcards.merge in WITH_EXCERPTS else "counts"
     return [f"{RESULTS}/{source}/{folder}/{shard}.parquet" for source in sources for shard in range(study.count_shards)]

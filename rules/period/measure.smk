@@ -6,6 +6,7 @@ MERGED = {
     "corpora": study.corpora,
     "period": study.corpora,
 }
+WITH_EXCERPTS = ("dating", "corpora")
 STORED = {merge: [corpus for corpus in corpora if corpus.counts] for merge, corpora in MERGED.items()}
 
 
@@ -83,6 +84,7 @@ rule merge_counts:
             stored=lambda wildcards: STORED[wildcards.merge],
             features=study.features,
             preferred=plan.calibration_groups,
+            excerpts=lambda wildcards: wildcards.merge in WITH_EXCERPTS,
         ),
     shell:
         job(

@@ -11,11 +11,14 @@ from periodlab.config.features import Features, Sample
 from periodlab.core.errors import UserError
 from periodlab.core.tables import read_table
 from periodlab.corpus.fetch.collect import collect
+from periodlab.corpus.sample import sample_file
 from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import read_counts, write_counts
 from periodlab.grammar.export import export
+from periodlab.grammar.measure_excerpts import add_excerpts
 from periodlab.grammar.measure_shard import count
-from periodlab.grammar.merge import merge
+from periodlab.grammar.measure_texts import count_sample
+from periodlab.grammar.merge import merge, read_stored
 from periodlab.grammar.method import describe_method, read_lists
 from periodlab.layout import RESOURCES
 from periodlab.stats.scale import Scale
@@ -119,6 +122,33 @@ def test_exported_counts_come_back_under_an_edited_catalogue():
     assert counts.texts["year"].fillna(0).tolist() == [0, 1901]
     assert np.array_equal(counts.all, original.all[[0, 2]])
     assert np.array_equal(counts.narration, original.narration[[0, 2]])
+
+
+def test_excerpts_are_continuous_and_stay_with_their_text_through_an_export():
+    (shard,) = counted("books", "file\nb.txt\nempty.txt\na.txt\n")
+    add_excerpts(Path("books/manifest.csv"), shard, 0, 1, FEATURES, Path("store"), 1, Path("more.parquet"))
+    assert merged([Path("more.parquet")])[0].excerpts is None
+    merge([], [Path("more.parquet")], FEATURES, [], *map(Path, ("all.parquet", "x.csv", "y.csv")), excerpts=True)
+    export(Path("all.parquet"), [Corpus(name="books", manifest="books.csv")], Path("kept"))
+    Path("kept/catalogue.csv").write_text("id\nb\n")
+    kept = read_stored(Corpus(name="kept", counts="kept"))
+
+    excerpt = sample_file(Path("b.txt"), FEATURES.sample, excerpt=True)
+    ends = np.cumsum([block.words for block in excerpt.blocks])
+    assert np.diff([block.offset for block in excerpt.blocks]) * excerpt.words == pytest.approx(
+        np.diff([0, *ends[:-1]])
+    )
+    assert ends[-1] == pytest.approx(1000, abs=100) and not excerpt.whole
+    assert np.array_equal(kept.excerpts.rows, count_sample(excerpt, FEATURES).counts.sum(axis=1))
+    assert np.array_equal(kept.excerpts.of_length(1000).rows, kept.excerpts.rows.sum(axis=0, keepdims=True))
+    whole = count_sample(sample_file(Path("b.txt"), FEATURES.sample), FEATURES).counts.sum(axis=(0, 1))
+    assert np.array_equal(kept.with_extras(), [whole])
+
+
+def test_repetition_is_of_the_whole_text_and_not_of_its_sample():
+    Path("twice.txt").write_text(Path("a.txt").read_text() + "\n\n" + Path("a.txt").read_text())
+    counts, _ = merged(counted("books", "file\nb.txt\ntwice.txt\n"))
+    assert counts.texts["repetition"].tolist() == pytest.approx([0, 0.5], abs=0.01)
 
 
 def test_every_text_records_what_it_lost_and_a_large_loss_is_announced(capsys):

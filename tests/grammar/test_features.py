@@ -5,6 +5,7 @@ import pytest
 
 from periodlab.config.features import Sample
 from periodlab.corpus.sample import Block, Passage, sample_file
+from periodlab.grammar import extras
 from periodlab.grammar import features as tally
 from periodlab.grammar.features import count_blocks
 from tests.fixtures import plain_features
@@ -53,6 +54,32 @@ def test_counts_agree_with_a_plain_loop(blocks, stock, lists, annotate, monkeypa
     theirs = np.array([[counts[name] for name in ["tokens", *lists.names()]] for counts in plain])
     assert np.abs(ours - theirs).sum() <= 1e-3 * theirs.sum()
     assert (ours.sum(axis=0) > 0).mean() > 0.95
+
+
+def test_the_extras_agree_with_a_plain_loop(blocks, stock, lists, annotate):
+    ours = count_blocks(blocks, lists, annotate).sum(axis=(0, 1))[1 + len(lists.names()) :]
+    plain = Counter()
+    for doc in (doc for docs in stock for doc in docs):
+        sentences = [[]]
+        for token in doc:
+            pair = (doc[token.i - 1].lower_, token.lower_) if token.i else ()
+            word = "".join(pair) if pair in extras.OPEN_COMPOUNDS else token.lower_
+            plain.update([f"word:{word}", f"tag:{token.tag_}", f"dep:{token.dep_}"])
+            sentences[-1] += [token] * token.is_alpha
+            sentences += [[]] * (token.tag_ == ".")
+        for words in filter(None, sentences):
+            bound = max(bound for bound in extras.SENTENCE_WORDS if bound <= len(words))
+            plain.update([f"opening:{words[0].tag_}", f"sentence:{bound}"])
+    theirs = np.array([plain[name] for name in extras.NAMES])
+    assert np.abs(ours - theirs).sum() <= 1e-3 * theirs.sum() and (ours > 0).mean() > 0.6
+    assert not set(extras.NAMES) & set(lists.names())
+
+
+def test_hits_are_the_counted_tokens_across_batches(blocks, lists, annotate, monkeypatch):
+    monkeypatch.setattr(tally, "_WORDS_AT_ONCE", 1000)
+    counts, hits = tally.count_with_hits(blocks, lists, annotate)
+    assert [len(hits.spans(name)) for name in lists.names()] == counts.sum(axis=(0, 1))[1:287].tolist()
+    assert {hits.passages[at].text[start:end].lower() for _, at, start, end, _ in hits.spans("word:of")} == {"of"}
 
 
 def test_contracted_negatives_keep_their_verbs(lists, annotate):

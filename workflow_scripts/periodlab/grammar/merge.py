@@ -32,11 +32,16 @@ def merge(
     counts: Path,
     excluded: Path,
     removed: Path,
+    excerpts: bool = False,
 ) -> None:
-    """Of two copies of a text, the one in a `preferred` group stays, or else the one whose corpus comes first."""
+    """Of two copies of a text, the one in a `preferred` group stays, or else the one whose corpus comes first.
+
+    `excerpts` keeps those too. They are large, and only an export or a model of the year needs them.
+    """
     parts = [*map(read_stored, stored), *map(read_counts, counted)]
     for source, part in zip([*(corpus.counts for corpus in stored), *counted], parts, strict=True):
         require_same_method(part.method, describe_method(features), source)
+    parts = parts if excerpts else [replace(part, excerpts=None) for part in parts]
     everything = concatenate(_with_distinct_ids(parts))
     texts = everything.texts
     texts["author_key"] = [

@@ -29,7 +29,8 @@ _SHORTENED = {
 }
 # The habits are looked for in this many characters from the middle of the text.
 _PROBE = 30_000
-_MIN_KINDS = 5
+# A list such as "a Duck and a Dodo" is no habit.
+_MIN_KINDS = 8
 _MIN_CAPITALS = 0.3
 _ELISIONS_PER_CHARACTER = 1 / 2000
 
