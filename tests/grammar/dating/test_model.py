@@ -87,7 +87,7 @@ def test_the_feature_that_gives_a_text_away_is_named():
     read = DATING.read(rows, whole=False)
     assert read["strange_features"][1].startswith("word:which +") and "word:which" not in read["strange_features"][0]
     assert read["strange_features"][2].startswith("word:the -")
-    assert read["strangeness_ratio"][0] < 1 < min(read["strangeness_ratio"][1:])
+    assert read["strangeness_ratio"][0] + 0.1 < min(read["strangeness_ratio"][1:])
 
 
 def test_a_study_gives_reference_novels_their_held_out_figures(scores):
