@@ -28,3 +28,15 @@ class Inference(Settings):
 
     marker_max_q: float = Field(0.05, gt=0, le=1)
     """A stable marker's Benjamini-Hochberg q is below this."""
+
+
+class Comparison(Settings):
+    """Ranks and tests the texts by any label, with no condition or control. A study without conditions does so by
+    `group` unless this says otherwise."""
+
+    by: str = Field("group", min_length=1)
+    """A column of your manifest or table, such as `model`, `author` or `gender`."""
+
+    corpora: list[str] = []
+    """The corpora and workflows whose texts are compared. By default, all but the `counts` corpora, or those too if no
+    other text has the label."""

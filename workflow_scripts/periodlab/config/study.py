@@ -12,7 +12,7 @@ from periodlab.config.corpora import Corpus
 from periodlab.config.dating import Refit
 from periodlab.config.features import Features
 from periodlab.config.generation import Assignment, Condition, Workflow
-from periodlab.config.inference import Inference
+from periodlab.config.inference import Comparison, Inference
 from periodlab.config.models import Budget, Model
 from periodlab.config.simulation import Simulation
 
@@ -32,6 +32,8 @@ class Period(Settings):
     """The condition that every other is compared with."""
     workflows: list[Workflow] = []
     """The models that write, and how."""
+    compare: Comparison | None = None
+    """A comparison of the texts by one of their labels."""
     inference: Inference = Inference()
     """Tests and intervals."""
 
@@ -97,5 +99,8 @@ class Study(Settings):
         require_distinct("models", [model.name for model in self.models])
         if self.store.resolve().is_relative_to(self.results.resolve()):
             raise ValueError("`store` is inside `results`, which is meant to be deleted freely; move it out")
-        self.assignments()
+        known = [corpus.name for corpus in self.corpora] + [item.workflow.name for item in self.assignments()]
+        for name in self.period.compare.corpora if self.period and self.period.compare else []:
+            if name not in known:
+                raise ValueError(f"`period.compare.corpora` names {name}, which is not one of {', '.join(known)}")
         return self

@@ -21,6 +21,7 @@ Row = dict[str, object]
 _NAME_COLUMNS = (
     *("id", "corpus", "group", "author", "title", "genre", "workflow", "condition", "control", "pair", "premise"),
     *("replicate", "wording", "persona", "variant", "train", "test", "model", "reference", "control_id"),
+    *("label", "first", "second"),
 )
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 

@@ -156,7 +156,7 @@ def _frame(axes: Axes, novels: pd.DataFrame, places: Sequence[Place], narrow: bo
     years, ratios = np.vstack([spans, *(place.at for place in places)]).T
     room = max(np.ptp(years), 100)
     axes.set_xlim(years.min() - 0.04 * room, years.max() + 0.11 * room)
-    low, high = min(ratios.min(), 0.8), max(ratios.max(), 1.25)
+    low, high = min(float(ratios.min()), 0.8), max(float(ratios.max()), 1.25)
     axes.set(yscale="log", ylim=(low * (low / high) ** 0.07, high * (high / low) ** 0.15))
     ticks = _TICKS[(axes.get_ylim()[0] < _TICKS) & (axes.get_ylim()[1] > _TICKS)]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])

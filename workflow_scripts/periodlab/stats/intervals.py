@@ -1,5 +1,6 @@
 """Intervals for a difference between mean cells. Each takes (cells, outcomes) means and gives (2, outcomes) limits."""
 
+import math
 from functools import reduce
 
 import numpy as np
@@ -10,15 +11,17 @@ from periodlab.stats.design import Design, mean_difference, rounding
 
 # Resamples of fewer clusters too often hold one cluster only, which has no standard error.
 MIN_BOOTSTRAP_CLUSTERS = 5
+# With fewer, a resample that happens to have little spread can throw a limit far beyond the data.
+STEADY_BOOTSTRAP_CLUSTERS = 10
 
 
 def interval(
-    design: Design, means: Floats, count: int, confidence: float, rng: np.random.Generator
+    design: Design, means: Floats, count: int, confidence: float, rng: np.random.Generator, wanted: Flags | bool = True
 ) -> tuple[Floats, Flags]:
-    """The studentised bootstrap interval where it exists and Student's elsewhere, and where it is the bootstrap's."""
-    limits = np.full((2, means.shape[1]), np.nan)
-    if min(map(len, design.strata)) >= MIN_BOOTSTRAP_CLUSTERS:
-        limits = bootstrap_t_interval(design, means, count, confidence, rng)
+    """The studentised bootstrap interval where it is `wanted` and exists, Student's elsewhere, and which is which."""
+    limits, columns = np.full((2, means.shape[1]), np.nan), np.broadcast_to(wanted, means.shape[1])
+    if columns.any() and min(map(len, design.strata)) >= MIN_BOOTSTRAP_CLUSTERS:
+        limits[:, columns] = bootstrap_t_interval(design, means[:, columns], count, confidence, rng)
     resampled = np.isfinite(limits).all(axis=0)
     return np.where(resampled, limits, student_interval(design, means, confidence)), resampled
 
@@ -67,3 +70,17 @@ def student_interval(design: Design, means: Floats, confidence: float) -> Floats
 
 def _unless_zero(se: Floats, means: Floats) -> Floats:
     return np.where(se > rounding(means), se, np.nan)
+
+
+def permutation_interval(difference: Floats, null: Floats, overlap: Floats, exact: bool, confidence: float) -> Floats:
+    """The shifts that the two-sided permutation test would not reject (Hartigan 1969). NaN if it can reject none.
+
+    `null` has each relabelling's mean differences, and `overlap` its mean difference in the true labels. Taking s
+    from every treated score makes a relabelling's difference null - s x overlap, which meets the observed one once.
+    """
+    moved = overlap < 1 - 1e-9
+    meetings = np.sort((difference - null[moved]) / (1 - overlap[moved, None]), axis=0)
+    # The true labels tie with themselves at every shift, and random draws count them once more.
+    total = len(null) + (not exact)
+    rank = math.ceil(round((1 - confidence) * total / 2, 9)) - (total - len(meetings))
+    return meetings[[rank - 1, -rank]] if rank >= 1 else np.full((2, len(difference)), np.nan)

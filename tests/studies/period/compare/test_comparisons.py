@@ -109,7 +109,7 @@ def test_other_workflows_conditions_and_row_order_change_nothing():
     among = analyse(pd.concat([long, extra]).sample(frac=1, random_state=0))["effects"]
     among = among.query("workflow == 'model_1' and condition == 'period'").reset_index(drop=True)
     pd.testing.assert_frame_equal(
-        *(t.drop(columns=["p_holm", "p_holm_text"]) for t in (alone, among)), check_exact=True
+        *(t.drop(columns=["p_holm", "p_holm_text", "comparisons", "verdict"]) for t in (alone, among)), check_exact=True
     )
     reseeded = analyse(long.query("workflow == 'model_1'"), SETTINGS.model_copy(update={"seed": -1}))
     assert first(reseeded, "effects")["low"] != alone["low"][0]
@@ -230,3 +230,40 @@ def test_any_small_or_tied_design_gives_a_result_or_a_reason(seed):
         table = tables[name]
         assert (table["p"].between(0, 1) ^ table["note"].str.startswith(REFUSED)).all()
         assert not (table["low"] > table["high"]).any()
+
+
+def test_year_and_strangeness_are_compared_beside_position():
+    long = scored(Study(8, workflows=2))
+    tables = analyse(long.assign(year=2000 - 150 * long["position"], strangeness_ratio=1 + 2 * long["position"]))
+    for name in ("effects", "paired", "across_workflows", "pairs"):
+        gains = {scale: own["difference"].to_numpy() for scale, own in tables[name].groupby("scale")}
+        np.testing.assert_allclose(gains["year"], -150 * gains["position"])
+        np.testing.assert_allclose(gains["strangeness_ratio"], 2 * gains["position"])
+
+
+def test_six_pairs_that_all_rose_have_an_interval_within_their_rises():
+    long = scored(Study(6)).assign(position=np.ravel([[0, rise] for rise in (0.45, 0.98, 1.0, 1.03, 1.05, 1.12)]))
+    row = first(analyse(long), "effects")
+    assert [row["low"], row["high"]] == pytest.approx([0.45, 1.12])
+    assert (row["interval"], row["verdict"]) == ("inverted permutation test", "higher")
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_verdict_never_contradicts_the_interval_beside_it(seed):
+    rng = np.random.default_rng(seed)
+    sizes = [(rng.integers(3, 11), 0, 0), (0, *rng.integers(3, 12, 2)), rng.integers(2, 6, 3)][seed % 3]
+    long = scored(Study(*sizes, workflows=rng.integers(1, 6)), effect=rng.uniform(0.5, 2), seed=seed)
+    tables = analyse(long.assign(year=rng.normal(size=len(long)) - long["margin"]))
+    for name, prefix in (("effects", ""), ("paired", ""), ("across_workflows", "premise_")):
+        table = tables[name].dropna(subset="verdict")
+        verdicts, low, high = table["verdict"], table[f"{prefix}low"], table[f"{prefix}high"]
+        assert not ((verdicts == "unclear") & ((low > 0) | (high < 0))).any()
+        assert not ((verdicts == "higher") & (low <= 0) | (verdicts == "lower") & (high >= 0)).any()
+        assert (table[f"{prefix}p_holm"][verdicts.isin(["higher", "lower"])] < 0.05).all()
+
+
+@pytest.mark.parametrize(("workflows", "verdict"), [(3, "higher"), (4, "too_few")])
+def test_too_few_allows_for_holms_adjustment(workflows, verdict):
+    # Seven pairs give no less than p = 0.0156.
+    table = analyse(scored(Study(7, workflows=workflows), effect=20))["effects"].query("scale == 'position'")
+    assert set(table["verdict"]) == {verdict}

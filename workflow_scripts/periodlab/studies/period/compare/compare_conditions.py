@@ -2,28 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from periodlab.config.calibration import PRIMARY
 from periodlab.config.inference import Inference
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import NOT_APPLICABLE, Row, write_table
 from periodlab.stats.arrays import Flags, Floats
+from periodlab.stats.holm import holm
 from periodlab.stats.p_values import p_columns
+from periodlab.stats.verdicts import verdict
 from periodlab.studies.period.compare.contrasts import Contrast, by_condition, find_contrasts, gather
 from periodlab.studies.period.compare.effects import NO_PAIRS, across_workflows, effects, pair_scores, paired_effects
 from periodlab.studies.period.compare.regression import RESULTS, regression
 
-SCALES = ["position", "pas", "delta"]
+# Every calibration has the first two, and the main one may have the others.
+SCALES = ["position", "pas", "delta", "year", "strangeness_ratio"]
 
 _NAMES = ["variant", "workflow", "condition", "control", "scale"]
 _DIFFERENCE = ["mean", "control_mean", "difference", "low", "high"]
 _METHOD = ["confidence", "interval", "note"]
 _WILCOXON = ["wilcoxon_w", "wilcoxon_p", "wilcoxon_p_text"]
-_HOLM = ["p_holm", "p_holm_text"]
+_HOLM = ["p_holm", "p_holm_text", "comparisons", "verdict"]
 COLUMNS = {
     "effects": [
         *(*_NAMES, "hedges_g", "cliffs_delta", *_DIFFERENCE, *p_columns(), *_HOLM),
@@ -35,7 +38,8 @@ COLUMNS = {
     ],
     "across_workflows": [
         *("variant", "condition", "control", "scale", "dz", *_DIFFERENCE, *p_columns(), *_WILCOXON),
-        *(*p_columns("premise_p"), "workflows", "positive", "premises", "control_premises", *_METHOD),
+        *("premise_low", "premise_high", *p_columns("premise_p"), "premise_p_holm", "premise_p_holm_text"),
+        *("comparisons", "verdict", "workflows", "positive", "premises", "control_premises", *_METHOD),
     ],
     "pairs": [*_NAMES, "pair", "premise", "id", "control_id", "score", "control_score", "difference", "note"],
     "regression": [
@@ -52,28 +56,28 @@ class Scores:
     def __init__(self, long: pd.DataFrame) -> None:
         self.texts = long.drop_duplicates("id").sort_values("id")
         self.variants = sorted(long["variant"].unique(), key=lambda name: name != PRIMARY)
+        long = long.assign(**dict.fromkeys(set(SCALES) - set(long), np.nan))
         self._wide = long.pivot(index="id", columns="variant", values=[*SCALES, "margin"]).loc[self.texts["id"]]
         self.outcomes = [
             (variant, scale)
             for variant in self.variants
             for scale in SCALES
-            if scale != "delta" or self._wide[scale, variant].notna().any()
+            if scale in SCALES[:2] or self._wide[scale, variant].notna().any()
         ]
 
     def column(self, variant: str, scale: str) -> Floats:
         return self._wide[scale, variant].to_numpy(np.float64)
 
-    def each_outcome(self, analyse: Callable[[Flags, Floats], list[Row]]) -> list[Row]:
+    def each_outcome(self, analyse: Callable[[Flags, Floats, Flags], list[Row]]) -> list[Row]:
         """Analyse together the outcomes that the same texts have: a text that is all speech has no narration score."""
         values = np.column_stack([self.column(*outcome) for outcome in self.outcomes])
         groups: dict[bytes, list[int]] = {}
         for k, column in enumerate(values.T):
             groups.setdefault(np.isfinite(column).tobytes(), []).append(k)
-        rows = {
-            k: row
-            for group in groups.values()
-            for k, row in zip(group, analyse(np.isfinite(values[:, group[0]]), values[:, group]), strict=True)
-        }
+        skewed, rows = np.array([scale == "pas" for _, scale in self.outcomes]), dict[int, Row]()
+        for group in groups.values():
+            found = analyse(np.isfinite(values[:, group[0]]), values[:, group], skewed[group])
+            rows.update(zip(group, found, strict=True))
         for k, (variant, scale) in enumerate(self.outcomes):
             rows[k] |= {"variant": variant, "scale": scale}
             if scale == "pas" and "low" in rows[k]:
@@ -82,22 +86,24 @@ class Scores:
         return [rows[k] for k in sorted(rows)]
 
 
-def comparison_tables(long: pd.DataFrame, control: str, settings: Inference, threads: int) -> dict[str, pd.DataFrame]:
-    """The tables of COLUMNS, from a row for each variant and text."""
+def comparison_tables(
+    long: pd.DataFrame, control: str, settings: Inference, threads: int, pending: int = 0
+) -> dict[str, pd.DataFrame]:
+    """The tables of COLUMNS, from a row for each variant and text. Holm allows for `pending` contrasts besides."""
     scores = Scores(long)
     contrasts = find_contrasts(scores.texts, control)
     words = scores.texts["words"].to_numpy(np.float64)
 
-    def within(analyse: Callable[[Contrast, Floats, Inference], list[Row]]) -> list[Row]:
+    def within(analyse: Callable[[Contrast, Floats, Inference, Flags], list[Row]]) -> list[Row]:
         def rows(contrast: Contrast) -> list[Row]:
-            found = scores.each_outcome(lambda kept, values: analyse(contrast.keeping(kept), values, settings))
+            found = scores.each_outcome(lambda kept, x, skewed: analyse(contrast.keeping(kept), x, settings, skewed))
             return [contrast.names | row for row in found]
 
-        return _with_holm(gather(rows, contrasts, threads))
+        return _judged(gather(rows, contrasts, threads), settings.confidence, pending=pending)
 
     def across(item: tuple[str, list[Contrast]]) -> list[Row]:
         condition, own = item
-        found = scores.each_outcome(lambda kept, values: across_workflows(_keeping(own, kept), values, settings))
+        found = scores.each_outcome(lambda kept, x, skewed: across_workflows(_keeping(own, kept), x, settings, skewed))
         return [{"condition": condition, "control": control} | row for row in found]
 
     def regress(variant: str) -> list[Row]:
@@ -108,7 +114,9 @@ def comparison_tables(long: pd.DataFrame, control: str, settings: Inference, thr
     rows = {
         "effects": within(effects),
         "paired": within(paired_effects),
-        "across_workflows": gather(across, by_condition(contrasts).items(), threads),
+        "across_workflows": _judged(
+            gather(across, by_condition(contrasts).items(), threads), settings.confidence, "premise_"
+        ),
         "pairs": _pairs(contrasts, scores),
         "regression": gather(regress, scores.variants, threads),
     }
@@ -123,14 +131,24 @@ def _keeping(contrasts: Sequence[Contrast], kept: Flags) -> list[Contrast]:
     return [contrast.keeping(kept) for contrast in contrasts]
 
 
-def _with_holm(rows: list[Row]) -> list[Row]:
-    """On each scale, the family is the primary calibration's contrasts that could be tested."""
+def _judged(rows: list[dict[str, Any]], confidence: float, prefix: str = "", pending: int = 0) -> list[Row]:
+    """Add Holm's p and a verdict. On each scale, the family is the primary calibration's tested contrasts."""
+    p = f"{prefix}p"
     for scale in SCALES:
-        family = [row for row in rows if row["variant"] == PRIMARY and row["scale"] == scale and "p" in row]
-        adjusted = multipletests([row["p"] for row in family], method="holm")[1] if family else []
-        for row, p in zip(family, adjusted, strict=True):
-            bound = "≤ " if row["p_floor"] and not row["p_exact"] else ""
-            row |= {"p_holm": p, "p_holm_text": f"{bound}{p:.3g} (family of {len(family)})"}
+        primary = [row for row in rows if row["variant"] == PRIMARY and row["scale"] == scale]
+        family = [row for row in primary if p in row]
+        floors = np.array([2 / (row[f"{p}_resamples"] + (not row[f"{p}_exact"])) for row in family])
+        size = len(family) + pending
+        for row, adjusted, least in zip(
+            family, *holm(np.array([row[p] for row in family]), floors, pending), strict=True
+        ):
+            bound = "≤ " if pending or (row[f"{p}_floor"] and not row[f"{p}_exact"]) else ""
+            row |= {f"{p}_holm": adjusted, f"{p}_holm_text": f"{bound}{adjusted:.3g} (family of {size})"}
+            low, high = (row.get(prefix + end, np.nan) for end in ("low", "high"))
+            row |= {"comparisons": size, "verdict": verdict(row["difference"], low, high, adjusted, confidence, least)}
+        for row in primary:
+            if "on one premise" in row["note"]:
+                row["verdict"] = "one_premise"
     return rows
 
 

@@ -12,25 +12,27 @@ from scipy.stats import wilcoxon
 
 from periodlab.config.inference import Inference
 from periodlab.core.tables import NOT_APPLICABLE, Row
-from periodlab.stats.arrays import Floats, Indices
+from periodlab.stats.arrays import Flags, Floats, Indices
 from periodlab.stats.design import Design, mean_difference, rounding
 from periodlab.stats.effect_sizes import cliffs_delta, cohens_dz, hedges_g
-from periodlab.stats.intervals import interval
+from periodlab.stats.intervals import STEADY_BOOTSTRAP_CLUSTERS, interval, permutation_interval
 from periodlab.stats.p_values import PValue
 from periodlab.studies.period.compare.contrasts import ONE_PREMISE, Contrast, joint_caveat, joint_differences, stream
 
 NO_PAIRS = "no pair or premise has a text under both conditions"
 # Up to here, scipy's Wilcoxon test counts arrangements; beyond, it uses the normal approximation.
 _EXACT_WILCOXON = 50
+# Which outcomes are badly skewed, as probabilities near 0 are.
+Skewed = Flags | bool
 
 
-def effects(contrast: Contrast, scores: Floats, settings: Inference) -> list[Row]:
+def effects(contrast: Contrast, scores: Floats, settings: Inference, skewed: Skewed = False) -> list[Row]:
     """Effect sizes over the texts; the difference, its interval and its test over their premises."""
     if contrast.obstacle:
         return _refusals(contrast.obstacle, scores)
     values, design = contrast.take(scores), contrast.design
     treated, control = values[contrast.treated], values[~contrast.treated]
-    rows = compare(design, values, settings, contrast.workflow, contrast.condition, contrast.control)
+    rows = compare(design, values, settings, skewed, contrast.workflow, contrast.condition, contrast.control)
     counts = {"n": len(treated), "control_n": len(control), "design": design.kind}
     counts |= {"premises": design.n_treated, "control_premises": design.n_control}
     for row, g, delta in zip(rows, hedges_g(treated, control), cliffs_delta(treated, control), strict=True):
@@ -39,7 +41,7 @@ def effects(contrast: Contrast, scores: Floats, settings: Inference) -> list[Row
     return rows
 
 
-def paired_effects(contrast: Contrast, scores: Floats, settings: Inference) -> list[Row]:
+def paired_effects(contrast: Contrast, scores: Floats, settings: Inference, skewed: Skewed = False) -> list[Row]:
     """dz over the whole pairs; the tests and the interval over each premise's mean difference."""
     if contrast.obstacle:
         return _refusals(contrast.obstacle, scores)
@@ -48,12 +50,14 @@ def paired_effects(contrast: Contrast, scores: Floats, settings: Inference) -> l
         return _refusals(NO_PAIRS, scores)
     # The same draws as `effects`, so that the two tables agree when every pair is whole.
     names = (contrast.workflow, contrast.condition, contrast.control)
-    rows = _compare_pairs(pairs["cluster"].to_numpy(), treated, control, settings, *names)
+    rows = _compare_pairs(pairs["cluster"].to_numpy(), treated, control, settings, skewed, *names)
     counts = {"pairs": len(pairs), "premises": pairs["cluster"].nunique()}
     return [row | counts | {"unpaired_texts": len(contrast.texts) - pairs["texts"].sum()} for row in rows]
 
 
-def across_workflows(contrasts: Sequence[Contrast], scores: Floats, settings: Inference) -> list[Row]:
+def across_workflows(
+    contrasts: Sequence[Contrast], scores: Floats, settings: Inference, skewed: Skewed = False
+) -> list[Row]:
     """Each workflow's difference is one observation. `premise_p` tests the same mean with premises as the units."""
     usable = [contrast for contrast in contrasts if not contrast.obstacle]
     if len(usable) < 2:
@@ -62,18 +66,26 @@ def across_workflows(contrasts: Sequence[Contrast], scores: Floats, settings: In
     cells = [(contrast.design.labels, contrast.design.cell_means(contrast.take(scores))) for contrast in usable]
     treated = np.array([means[labels].mean(axis=0) for labels, means in cells])
     control = np.array([means[~labels].mean(axis=0) for labels, means in cells])
-    rows = _compare_pairs(np.arange(len(usable)), treated, control, settings, "", *names)
+    rows = _compare_pairs(np.arange(len(usable)), treated, control, settings, skewed, "", *names)
 
-    pooled, batches = joint_differences(usable, scores, settings.permutations, stream(settings.seed, "joint", *names))
-    null = np.concatenate([batch.mean(axis=0) for batch in batches])
-    tolerance = rounding(np.vstack([means for _, means in cells]))
-    tests = _two_sided(null, (treated - control).mean(axis=0), pooled.arrangements <= settings.permutations, tolerance)
+    labelled = np.column_stack([scores, np.zeros(len(scores))])
+    for contrast in usable:
+        labelled[contrast.texts.index, -1] = contrast.treated
+    rng = stream(settings.seed, "joint", *names)
+    pooled, batches = joint_differences(usable, labelled, settings.permutations, rng)
+    null, exact = (
+        np.concatenate([batch.mean(axis=0) for batch in batches]),
+        pooled.arrangements <= settings.permutations,
+    )
+    difference, tolerance = (treated - control).mean(axis=0), rounding(np.vstack([means for _, means in cells]))
+    tests = _two_sided(null[:, :-1], difference, exact, tolerance)
+    limits = permutation_interval(difference, null[:, :-1], null[:, -1], exact, settings.confidence)
     caveat = joint_caveat(usable, pooled)
     caveat = caveat and f"{caveat}; p and the interval speak of other workflows, not of other premises"
-    for row, test in zip(rows, tests, strict=True):
+    for row, test, (low, high) in zip(rows, tests, limits.T, strict=True):
         row |= {"workflows": len(usable), "premises": pooled.n_treated, "control_premises": pooled.n_control}
         if pooled.clusters > 1 and "p" in row:
-            row |= test.columns("premise_p")
+            row |= test.columns("premise_p") | {"premise_low": low, "premise_high": high}
         row["note"] = "; ".join(filter(None, [str(row.get("note", "")), caveat]))
     return rows
 
@@ -98,15 +110,25 @@ def pair_scores(contrast: Contrast, scores: Floats) -> tuple[pd.DataFrame, Float
     return pairs, means[design.labels], means[~design.labels]
 
 
-def compare(design: Design, values: Floats, settings: Inference, *names: str) -> list[Row]:
+def compare(design: Design, values: Floats, settings: Inference, skewed: Skewed, *names: str) -> list[Row]:
     """The difference between mean cells, its interval and its two-sided permutation test. `names` seed them."""
     rng = partial(stream, settings.seed, *names)
     means = design.cell_means(values)
     difference = mean_difference(design.labels, means)
-    limits, resampled = interval(design, means, settings.bootstraps, settings.confidence, rng("bootstrap"))
+    labelled, exact = np.column_stack([means, design.labels]), design.arrangements <= settings.permutations
     relabellings = design.relabellings(settings.permutations, rng("permutation"))
-    null = np.concatenate([mean_difference(labels, means) for labels in relabellings])
-    tests = _two_sided(null, difference, design.arrangements <= settings.permutations, rounding(means))
+    null = np.concatenate([mean_difference(labels, labelled) for labels in relabellings])
+    tests = _two_sided(null[:, :-1], difference, exact, rounding(means))
+
+    # The bootstrap allows for skew and unequal spreads. Otherwise pairs get the interval that agrees with their test.
+    crossed = design.kind == "crossed"
+    wanted = skewed | (not crossed and min(map(len, design.strata)) >= STEADY_BOOTSTRAP_CLUSTERS)
+    limits, resampled = interval(design, means, settings.bootstraps, settings.confidence, rng("bootstrap"), wanted)
+    methods = np.where(resampled, f"bootstrap-t ({settings.bootstraps:,} resamples)", "Student's t")
+    if crossed:
+        inverted = permutation_interval(difference, null[:, :-1], null[:, -1], exact, settings.confidence)
+        use = ~resampled & np.isfinite(inverted + limits).all(axis=0)
+        limits, methods = np.where(use, inverted, limits), np.where(use, "inverted permutation test", methods)
 
     rows: list[Row] = []
     for k, column in enumerate(means.T):
@@ -119,17 +141,19 @@ def compare(design: Design, values: Floats, settings: Inference, *names: str) ->
         else:
             row |= tests[k].columns()
         if np.isfinite(limits[:, k]).all():
-            method = f"bootstrap-t ({settings.bootstraps:,} resamples)" if resampled[k] else "Student's t"
-            row |= {"low": limits[0, k], "high": limits[1, k], "confidence": settings.confidence, "interval": method}
+            row |= {"low": limits[0, k], "high": limits[1, k], "confidence": settings.confidence}
+            row["interval"] = str(methods[k])
         rows.append(row)
     return rows
 
 
-def _compare_pairs(cluster: Indices, treated: Floats, control: Floats, settings: Inference, *names: str) -> list[Row]:
+def _compare_pairs(
+    cluster: Indices, treated: Floats, control: Floats, settings: Inference, skewed: Skewed, *names: str
+) -> list[Row]:
     """Swapping a cluster's two cells flips the sign of its difference, so `compare` gives the sign-flip test."""
     design = Design(np.tile(cluster, 2), np.repeat([True, False], len(cluster)))
     values, differences = np.concatenate([treated, control]), treated - control
-    rows = compare(design, values, settings, *names)
+    rows = compare(design, values, settings, skewed, *names)
     means = design.cell_means(values)
     by_cluster = means[design.labels] - means[~design.labels]
     for k, (row, dz) in enumerate(zip(rows, cohens_dz(treated, control), strict=True)):

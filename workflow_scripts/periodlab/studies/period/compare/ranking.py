@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from periodlab.core.errors import UserError
 from periodlab.corpus.manifest import LABEL
 from periodlab.report.phrases import counted, decimal, interval, p_value, percent
 from periodlab.stats.arrays import Indices
 from periodlab.stats.group_means import GroupMeans
+from periodlab.stats.holm import holm_adjusted
 from periodlab.stats.verdicts import CLEAR, verdict
 
 # Each measure's least and greatest value, and the columns of a single text's own interval.
@@ -208,7 +208,7 @@ def _tests(names: pd.DataFrame, means: GroupMeans, first: Indices, second: Indic
     found = means.differences(first, second)
     low, high = found.interval(confidence)
     table = names.assign(difference=found.value, low=low, high=high, p=found.p()).dropna(subset="p")
-    table["p_holm"] = multipletests(table["p"], method="holm")[1] if len(table) else []
+    table["p_holm"] = holm_adjusted(table["p"].to_numpy())
     numbers = table[["difference", "low", "high", "p_holm"]].to_numpy().tolist()
     table["verdict"] = pd.Series(
         [verdict(d, low, high, p, confidence) for d, low, high, p in numbers], table.index, str
