@@ -16,6 +16,7 @@ if study.period:
     include: "rules/period/measure.smk"
     include: "rules/period/scale.smk"
     include: "rules/period/compare.smk"
+    include: "rules/period/finding.smk"
     include: "rules/period/finish.smk"
 
 
@@ -70,7 +71,7 @@ rule simulation:
         lambda wildcards: checked(with_report, "simulation"),
 
 
-this_run.complete_rules(urgent=[f"{RESULTS}/novels/{name}/counts/0.parquet" for name in plan.assignments][:1])
+this_run.complete_rules(urgent=FINDINGS[:1] if study.period else [])
 
 
 onstart:

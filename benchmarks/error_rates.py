@@ -37,7 +37,6 @@ CHECKED: Sequence[tuple[str, Simulation, Study, int, Inference]] = (
     ("Effects and pairs: 10 premises, 4 replicates", effect_rates, _REPLICATED, 4000, _FULL),
     ("Effects: 19 pairs and a lone text", effect_rates, Study(19, 1), 4000, _FULL),
     ("Effects: 10 pairs, and 5 against 5", effect_rates, Study(10, 5, 5), 4000, _FULL),
-    ("Strangeness: 10 pairs", partial(effect_rates, ratios=True), Study(10), 4000, _FULL),
     ("`premise_p`: 6 workflows on the same 10 pairs", effect_rates, Study(10, workflows=6), 4000, _FULL),
     ("Clustered regression: 2 workflows, 10 against 10", regression_rates, Study(0, 10, 10, 1, 2), 1000, _FULL),
     ("Clustered regression: 10 premises, 4 replicates", regression_rates, _REPLICATED, 1000, _FULL),
@@ -45,6 +44,7 @@ CHECKED: Sequence[tuple[str, Simulation, Study, int, Inference]] = (
     ("Transfer: 20 pairs", partial(transfer_rates, shared=False), Study(20, workflows=2), 500, _LIGHT),
     ("Alignment: one workflow, 10 against 10", alignment_rates, _NESTED_10, 1000, _LIGHT),
     ("Alignment: 3 workflows on the same 20 pairs", alignment_rates, Study(20, workflows=3), 1000, _LIGHT),
+    ("Strangeness: 10 pairs", partial(effect_rates, ratios=True), Study(10), 4000, _FULL),
 )
 # Where a method falls short, and what the simpler methods would give.
 SHOWN: Sequence[tuple[str, Simulation, Study, int, Inference]] = (

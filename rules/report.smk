@@ -47,6 +47,7 @@ rule write_report:
         config=rules.record_config.output,
     output:
         page=REPORT,
+        summary=f"{RESULTS}/summary.txt",
         provenance=[f"{RESULTS}/provenance/report.json", *tables(f"{RESULTS}/provenance", "inputs tokens")],
     log:
         f"{LOGS}/write_report.log",
@@ -61,7 +62,7 @@ rule write_report:
     shell:
         job(
             "studies.publication.write_report --config {input.config:q} --page {output.page:q}"
-            " --provenance {output.provenance:q}"
+            " --summary {output.summary:q} --provenance {output.provenance:q}"
         )
 
 

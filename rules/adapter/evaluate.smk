@@ -182,6 +182,7 @@ rule compare_systems:
         passages=rules.measure_passages.output,
         counts=rules.count_passages.output,
         scale=rules.calibrate_apart.output.scale,
+        dating=DATING,
     output:
         tables=tables(ADAPTER, "evaluation evaluation_by_group contrasts judge depth_by_register depth_by_heading"),
     log:
@@ -195,5 +196,5 @@ rule compare_systems:
     shell:
         job(
             "studies.adapter.evaluation.compare_systems --passages {input.passages:q} --counts {input.counts:q}"
-            " --scale {input.scale:q} --tables {output.tables:q}"
+            " --scale {input.scale:q} --dating {input.dating:q} --tables {output.tables:q}"
         )

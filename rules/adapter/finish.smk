@@ -19,7 +19,7 @@ rule plot_join:
     input:
         tables=rules.join_studies.output,
     output:
-        figures=figures(JOIN, "scale gains"),
+        figures=figures(JOIN, "map map_narrow scale gains"),
     log:
         f"{LOGS}/plot_join.log",
     conda:
@@ -27,7 +27,7 @@ rule plot_join:
     resources:
         **limits(gpu=0),
     params:
-        settings(labels={"adapter": "Adapter"} | plan.labels, control=study.period.control),
+        settings(**LOOKS | {"labels": {"adapter": "Adapter"} | plan.labels}, adapter=EVALUATING.join.condition),
     shell:
         job("studies.adapter.figures.plot_join --tables {input.tables:q} --figures {output.figures:q}")
 

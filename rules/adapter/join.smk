@@ -44,8 +44,9 @@ rule join_studies:
         novels=f"{PERIOD}/counts.parquet",
         rewritten=rules.merge_rewritten.output.counts,
         texts=expand(rules.gather_rewritten.output.texts, name=roles.joined),
+        dating=DATING,
     output:
-        tables=tables(JOIN, "scores calibration means backdrop effects paired pairs across_workflows"),
+        tables=tables(JOIN, "scores calibration means backdrop arrival effects paired pairs across_workflows"),
     log:
         f"{LOGS}/join_studies.log",
     conda:
@@ -57,5 +58,6 @@ rule join_studies:
     shell:
         job(
             "studies.adapter.evaluation.join_studies --calibrating {input.calibrating:q} --novels {input.novels:q}"
-            " --rewritten {input.rewritten:q} --texts {input.texts:q} --tables {output.tables:q}"
+            " --rewritten {input.rewritten:q} --texts {input.texts:q} --dating {input.dating:q}"
+            " --tables {output.tables:q}"
         )

@@ -47,6 +47,24 @@ rule compare_conditions:
         )
 
 
+rule rank_texts:
+    """Rank and test the texts by one of their labels."""
+    input:
+        scores=f"{PERIOD}/scores.csv",
+    output:
+        tables=tables(PERIOD, "ranking ranking_tests"),
+    log:
+        f"{LOGS}/rank_texts.log",
+    conda:
+        "../../envs/stats.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(comparison=study.period.comparison(), stored=study.stored_corpora(), settings=study.period.inference),
+    shell:
+        job("studies.period.compare.rank_texts --scores {input.scores:q} --tables {output.tables:q}")
+
+
 rule test_transfer:
     """Test whether what separates the conditions in one workflow separates them in another."""
     input:

@@ -1,6 +1,24 @@
 INFERENCE_TABLES = [*rules.compare_conditions.output, *rules.test_transfer.output, *rules.find_markers.output]
 
 
+rule plot_map:
+    """Draw the map of year against strangeness, and the ranking by a label."""
+    input:
+        tables=[*rules.place_texts.output, *rules.compare_conditions.output, *rules.rank_texts.output],
+    output:
+        figures=figures(PERIOD, "map map_narrow ranking"),
+    log:
+        f"{LOGS}/plot_map.log",
+    conda:
+        "../../envs/stats.yaml"
+    resources:
+        **limits(gpu=0),
+    params:
+        settings(**LOOKS, by=study.period.compare.by if study.period.compare else ""),
+    shell:
+        job("studies.period.figures.plot_map --tables {input.tables:q} --figures {output.figures:q}")
+
+
 rule plot_scale:
     """Plot where texts lie on the scale, and how far it can be trusted."""
     input:
@@ -14,7 +32,7 @@ rule plot_scale:
     resources:
         **limits(gpu=0),
     params:
-        settings(labels=plan.labels, control=study.period.control),
+        settings(**LOOKS),
     shell:
         job("studies.period.figures.plot_scale --tables {input.tables:q} --figures {output.figures:q}")
 
@@ -32,7 +50,7 @@ rule plot_inference:
     resources:
         **limits(gpu=0),
     params:
-        settings(labels=plan.labels, control=study.period.control),
+        settings(**LOOKS),
     shell:
         job("studies.period.figures.plot_inference --tables {input.tables:q} --figures {output.figures:q}")
 
@@ -42,6 +60,9 @@ NOVELISTS = [assignment.model for assignment in plan.assignments.values()]
 PERIOD_FILES = [
     *rules.calibrate.output,
     *rules.summarise_quality.output,
+    *FINDINGS,
+    *rules.rank_texts.output,
+    *rules.plot_map.output,
     *rules.plot_scale.input,
     *rules.plot_scale.output,
     *INFERENCE_TABLES,

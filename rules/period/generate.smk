@@ -63,6 +63,7 @@ rule publish_novels:
         quality=f"{NOVELS}/{{name}}/quality.csv",
     log:
         f"{LOGS}/publish_novels/{{name}}.log",
+    priority: 20
     localrule: True
     conda:
         "../../envs/api.yaml"

@@ -13,8 +13,8 @@ from tests.fixtures.real_novels import book
 from tests.workflow.study import Study
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-INFERENCE = {"compare_conditions", "check_scale", "test_transfer", "find_markers"}
-FIGURES = {"plot_scale", "plot_inference"}
+INFERENCE = {"compare_conditions", "check_scale", "test_transfer", "find_markers", "rank_texts", "tell_finding"}
+FIGURES = {"plot_map", "plot_scale", "plot_inference"}
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +61,9 @@ def first(study):
 def test_the_first_run_does_the_work_and_says_where_it_is(study, first):
     assert first.requests >= 6
     assert first.models_loaded == 1
-    assert "results/period/figures/scale.png" in first.output
+    assert "results/period/figures/map.png" in first.output
     assert "arning" not in first.output
-    assert (study.folder / "results/period/figures/scale.png").read_bytes().startswith(b"\x89PNG")
+    assert (study.folder / "results/period/figures/map.png").read_bytes().startswith(b"\x89PNG")
     assert "spacy" in set(study.table("provenance/packages/nlp")["name"])
 
 

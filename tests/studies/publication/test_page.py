@@ -1,5 +1,6 @@
 """The page and the deposit of one small study, made by the real workflow from a fake paid model."""
 
+import base64
 import json
 import random
 import re
@@ -99,10 +100,9 @@ def test_the_page_gives_the_tables_numbers_and_their_origins(study):
     assert "Report: results/report.html" in study.output
     effect = study.table("period/effects").query("scale == 'position' and workflow == 'pairs'").iloc[0]
     findings = section(page, "findings").replace("−", "-")
-    assert findings.startswith("Findings This is a small demonstration. No comparison has more than 3 premises")
-    assert (
-        f"The difference is {effect.difference:+.2f} (95% interval {effect.low:.2f} to {effect.high:.2f};" in findings
-    )
+    assert findings.startswith(f"How far does “{LABEL}” move a language model’s prose? The map.")
+    assert "The study is small: no comparison has more than 3 premises" in findings
+    assert f"a change of {effect.difference:+.2f}, 95% interval {effect.low:.2f} to {effect.high:.2f};" in findings
     assert "2 texts were left out of every analysis" in section(page, "left-out")
     assert f"novelist was asked for 6 novels on 3 premises under {LABEL} and plain" in section(page, "methods")
     tokens = study.table("provenance/tokens").iloc[0]
@@ -111,6 +111,15 @@ def test_the_page_gives_the_tables_numbers_and_their_origins(study):
     hashes = study.table("provenance/inputs").set_index("file")["sha256"]
     assert hashes["a.txt"] == study.table("corpora/mine/manifest").set_index("id")["sha256"]["a"]
     assert all(fact in section(page, "provenance") for fact in (hashes["../old.txt"], "spacy 3.", '"bootstraps": 10'))
+
+
+def test_the_finding_is_printed_before_the_tables_are_made_and_again_at_the_end(study):
+    early, summary = (
+        (study.folder / "results" / name).read_text() for name in ("novels/pairs/finding.txt", "summary.txt")
+    )
+    assert study.output.index(early) < study.output.index("] place_texts") < study.output.rindex(summary)
+    assert early.split("\n\n")[:2] == summary.split("\n\n")[:2] and "Its grammar reads like" in early
+    assert " ".join(summary.split("\n\n")[0].split()) in section(study.folder / "results/report.html", "findings")
 
 
 def test_a_table_keeps_its_labels_and_the_page_says_what_a_text_lost(study):
@@ -130,6 +139,13 @@ def test_in_a_browser_text_stays_text_images_load_and_nothing_is_fetched(study, 
     with new_tab(tmp_path / "profile") as tab:
         tab.call("Emulation.setDeviceMetricsOverride", width=360, height=740, deviceScaleFactor=1, mobile=False)
         tab.open(page)
+        assert tab.evaluate("[...document.querySelectorAll('table')].some(table => table.checkVisibility())") is False
+        assert tab.evaluate("[...document.querySelectorAll('blockquote')].filter(q => q.checkVisibility()).length") == 2
+        # The phone's version of the map is narrower than a page.
+        assert 1000 < tab.evaluate("document.images[0].naturalWidth") < 1200
+        for paper in ({"paperWidth": 8.27, "paperHeight": 11.69}, {"paperWidth": 8.5, "paperHeight": 11}):
+            printed = base64.b64decode(tab.call("Page.printToPDF", **paper)["data"])
+            assert 1 <= len(re.findall(rb"/Type /Page\b", printed)) <= 2
         tab.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         shown = tab.evaluate("document.body.innerText")
         assert all(text in shown for text in (SCRIPT, FORMULA, MARKUP, LABEL))
@@ -162,7 +178,7 @@ def test_a_study_that_was_not_asked_for_stays_only_while_it_is_current(copy, cha
     # As a run that stopped half way may leave it.
     Path("results/period/effects.csv").write_text("not to be read")
     provenance = Files(record.with_name(name) for name in ("report.json", "inputs.csv", "tokens.csv"))
-    write_report(record, {}, {}, page, provenance)
+    write_report(record, {}, {}, page, page.with_name("summary.txt"), provenance)
     if change in ("nothing", "other study"):
         assert section(page, "period") == before
         assert ("simulation study is not in this report" in section(page, "findings")) == (change == "other study")
@@ -218,7 +234,7 @@ def test_the_study_reruns_from_its_deposit_with_no_books_key_or_model(study, tmp
 def test_snakemakes_own_report_has_the_captions(study, tmp_path):
     study.run("--report", tmp_path / "own.html")
     page = (tmp_path / "own.html").read_text()
-    assert all(words in page for words in ("Where every text lies on the scale", "A floor is the least p"))
+    assert all(words in page for words in ("Where every text lies on the scale", "Means count each premise once"))
 
 
 def test_every_caption_is_used_and_every_exhibit_has_one():
@@ -226,3 +242,7 @@ def test_every_caption_is_used_and_every_exhibit_has_one():
     calls = [re.findall(r'(?:figure|table)\("([\w/]+)"', path.read_text()) for path in folder.glob("*.html")]
     shown = {"/".join(name.split("/")[-3 if "/figures/" in name else -2 :]) for names in calls for name in names}
     assert shown == {str(path.relative_to(folder / "captions").with_suffix("")) for path in folder.rglob("*.rst")}
+
+
+def test_a_run_with_nothing_to_do_repeats_no_finding(study):
+    assert "Its grammar reads like" not in study.run().output

@@ -37,6 +37,9 @@ class Period(Settings):
     inference: Inference = Inference()
     """Tests and intervals."""
 
+    def comparison(self) -> Comparison:
+        return self.compare or Comparison()
+
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         for kind in ("variants", "conditions", "workflows"):
@@ -73,6 +76,10 @@ class Study(Settings):
     """The folder for outputs. It is safe to delete."""
     store: Path = Path("store")
     """The folder for costly work: completions, counts and downloads. Keep it."""
+
+    def stored_corpora(self) -> list[str]:
+        """The names of those that are counts without their texts."""
+        return [corpus.name for corpus in self.corpora if corpus.counts]
 
     def assignments(self) -> list[Assignment]:
         if not (period := self.period):

@@ -1,6 +1,23 @@
 """Numbers and lists as a sentence gives them, on a page or in a terminal."""
 
+import textwrap
 from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Sentence:
+    # The answer, which a page sets in bold, and what follows it.
+    head: str
+    rest: str
+
+    def __str__(self) -> str:
+        return self.head + self.rest
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """For a terminal or a text file."""
+    return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) + "\n" for text in texts)
 
 
 def decimal(value: float, places: int = 2, sign: str = "") -> str:

@@ -3,9 +3,13 @@ import pandas as pd
 import pytest
 from scipy.stats import bootstrap, mannwhitneyu
 
+from periodlab.config.dating import SHIPPED
 from periodlab.config.inference import Inference
-from periodlab.studies.adapter.evaluation.compare_systems import Bootstrap, distance_closed, system_tables
-from periodlab.studies.adapter.evaluation.join_studies import comparisons
+from periodlab.grammar.counts import read_counts
+from periodlab.grammar.dating.model import Dating
+from periodlab.layout import RESOURCES, locate
+from periodlab.studies.adapter.evaluation.compare_systems import Bootstrap, distance_closed, estimate, system_tables
+from periodlab.studies.adapter.evaluation.join_studies import arrival, comparisons
 from periodlab.studies.adapter.evaluation.measure_passages import copy_ratio
 
 N = 120
@@ -108,3 +112,25 @@ def test_a_rewrite_is_paired_with_its_own_source_and_not_with_other_replicates()
     found = paired.query("scale == 'position'").set_index(["condition", "control"])["difference"]
     assert list(found.index) == [("adapter", "plain"), ("prompt", "plain"), ("prompt", "adapter")]
     assert list(found[:2]) == pytest.approx([0.5, 0.2])
+
+
+def test_arrival_sets_the_rewrites_beside_the_same_stories_alone():
+    rows = [
+        (f"{name}{k}", name, f"p{k}", base + k, None) for k in range(4) for name, base in (("plain", 0), ("old", 5))
+    ]
+    rows += [(f"new{k}", "adapter", f"p{k}", 2 + k, f"plain{k}") for k in range(2)]
+    rows += [("other", "gothic", "elsewhere", 9, None)]
+    scores = pd.DataFrame(rows, columns=["id", "condition", "premise", "position", "source"]).assign(workflow="w")
+    found = arrival(scores, "plain", 0.95).set_index("condition")["position"]
+    assert dict(found) == {"gothic": 9, "old": 5.5, "adapter": 2.5, "plain": 0.5}
+
+
+def test_pooled_paragraphs_get_a_year_and_a_strangeness_that_lie_within_their_intervals(study):
+    reference = read_counts(RESOURCES / "reference/counts.parquet")
+    novel, model = reference.with_extras()[0].clip(0), Dating.load(locate(SHIPPED))
+    counts = np.random.default_rng(0).poisson(novel * 60 / novel[0], (N, len(novel))).astype(float)
+    draws = Bootstrap(200, 0, model).system(study[0]["adapter"], counts, FirstRate())
+    for name in ("year", "strangeness_ratio"):
+        row = estimate(draws[name], name)
+        assert row[name] == pytest.approx(model.read(counts.sum(axis=0, keepdims=True))[name][0])
+        assert row[f"{name}_low"] < row[name] < row[f"{name}_high"]

@@ -11,6 +11,7 @@ from periodlab.grammar.calibration.calibrate import fit_scale
 from periodlab.grammar.counts import write_counts
 from periodlab.report.exhibits import Exhibits
 from periodlab.report.plotting import Tables
+from periodlab.report.style import ADAPTER, CONDITIONS
 from periodlab.studies.adapter.evaluation.compare_systems import compare_systems
 from periodlab.studies.adapter.evaluation.join_studies import join
 from periodlab.studies.adapter.figures import plot_evaluation, plot_join
@@ -69,9 +70,23 @@ def test_the_joined_figures_set_the_rewrites_beside_the_prompt(tmp_path):
     settings, tables = Inference(bootstraps=200), tables_of("join_studies", tmp_path)
     join(*inputs, [listing], CALIBRATION, "adapter", CONTROL, settings, tables)
 
-    plot_join.plot(tables, {}, CONTROL, figure_files(tmp_path / "join/figures", "scale gains"))
+    plot_join.plot(
+        tables, {}, CONTROL, [], "adapter", figure_files(tmp_path / "join/figures", "map map_narrow scale gains")
+    )
     assert not Exhibits(tmp_path, {}).figure("join/figures/scale")["reason"]
     (axes,) = plot_join.plot_gains(ScoredTables(tables, {}, CONTROL)).axes
     means = read_table(tmp_path / "means.csv").set_index("condition")["position"]
     assert points(axes) == pytest.approx([means[TREATED] - means[CONTROL]] * 2)
     assert [text.get_text() for text in axes.texts] == ["n = 6, 80% of words rewritten", "n = 6"]
+
+    arrival = read_table(tmp_path / "arrival.csv").set_index("condition")
+    assert dict(arrival["position"]) == pytest.approx(dict(means.loc[arrival.index]))
+    dated = arrival.assign(year=2005 - 150 * arrival["position"], strangeness_ratio=1.2)
+    write_table(tmp_path / "arrival.csv", dated.reset_index())
+    write_table(tmp_path / "scores.csv", read_table(tmp_path / "scores.csv").assign(year=1900))
+    arrows = plot_join.joined_map(ScoredTables(tables, {}, CONTROL, [TREATED], "adapter")).arrows
+    assert {(arrow.start.label, arrow.end.label, arrow.end.colour) for arrow in arrows} == {
+        (CONTROL, "adapter", ADAPTER),
+        (CONTROL, TREATED, CONDITIONS[0]),
+    }
+    assert all(arrow.end.year == pytest.approx(dated["year"][arrow.end.label]) for arrow in arrows)

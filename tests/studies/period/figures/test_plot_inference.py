@@ -15,7 +15,7 @@ from periodlab.studies.period.compare.markers import find_markers
 from periodlab.studies.period.figures import plot_inference as figures
 from periodlab.studies.period.figures.scored_tables import ScoredTables
 from tests.fixtures.jobs import figure_files, tables_of
-from tests.fixtures.period_study import place_counts
+from tests.fixtures.period_study import add_dates, place_counts
 from tests.fixtures.synthetic import CALIBRATION, CONTROL, make_counts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -27,6 +27,7 @@ def study(folder, workflows, change=lambda texts: texts):
     counts = make_counts(HUMANS, workflows, blocks=20, effect=0.6)
     variants = [Variant(name="words", families=["function_words"])]
     place_counts(folder, replace(counts, texts=change(counts.texts)), variants)
+    add_dates(folder)
     compare_conditions(folder / "variant_scores.parquet", tables_of("compare_conditions", folder), CONTROL, SETTINGS)
     transfer(folder / "counts.parquet", tables_of("cross_workflow", folder), CONTROL, SETTINGS)
     find_markers(folder / "counts.parquet", CALIBRATION, tables_of("markers", folder), CONTROL, SETTINGS)
@@ -45,12 +46,13 @@ def test_figures_show_the_tables_under_their_display_names(tmp_path):
     tables = study(tmp_path, {"a": (8, True), "b": (9, False)}, second_condition)
     drawn = {function.__name__.removeprefix("plot_"): function(tables) for function in figures.FIGURES}
     assert all("Costs $5 or $6" in words(figure) for figure in drawn.values())
-    assert "p ≤ 0.039 (floor)" in words(drawn["effects"]) and "transductive" in words(drawn["transfer"])
+    assert "Change in strangeness" in words(drawn["effects"]) and "transductive" in words(drawn["transfer"])
 
-    gains = read_table(tmp_path / "effects.csv").query("variant == 'primary' and scale == 'position'")
-    gains = sorted(gains.query("condition == 'period'")["difference"], reverse=True)
-    marks = [x for line in drawn["effects"].axes[1].lines if line.get_marker() != "None" for x in line.get_xdata()]
-    np.testing.assert_allclose(marks, [*gains, np.mean(gains)])
+    gains = read_table(tmp_path / "effects.csv").query("variant == 'primary' and condition == 'period'")
+    for axes, scale in zip(drawn["effects"].axes[3:], ("position", "year", "strangeness_ratio"), strict=True):
+        own = list(gains["difference"][gains["scale"] == scale])
+        marks = [x for line in axes.lines if line.get_marker() != "None" for x in line.get_xdata()]
+        np.testing.assert_allclose(sorted(marks), sorted([*own, np.mean(own)]))
     rises = [np.diff(line.get_ydata())[0] for line in drawn["pairs"].axes[0].lines]
     pairs = read_table(tmp_path / "pairs.csv").query("scale == 'position'")
     np.testing.assert_allclose(sorted(rises), sorted(pairs["difference"]))
@@ -73,7 +75,7 @@ def test_without_workflows_each_figure_gives_the_reason(tmp_path):
     tables = study(tmp_path, {"a": (2, True)}, lambda texts: texts.assign(workflow="", condition=""))
     with pytest.raises(NotApplicable, match="no text has a workflow"):
         figures.plot_effects(tables)
-    assert "stable markers" in words(figures.plot_markers(tables))
+    assert "The strongest" in words(figures.plot_markers(tables))
     names = "effects effects_by_variant pairs transfer markers marker_alignment"
-    figures.plot(tables.files, {}, CONTROL, figure_files(tmp_path / "figures", names))
+    figures.plot(tables.files, {}, CONTROL, [], figure_files(tmp_path / "figures", names))
     assert len(list((tmp_path / "figures").iterdir())) == 2 * len(figures.FIGURES)

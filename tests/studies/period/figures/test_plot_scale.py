@@ -52,7 +52,7 @@ def test_every_figure_is_written_for_a_study_without_workflows_or_years(tmp_path
     with pytest.raises(NotApplicable, match="no text has two or more counted blocks"):
         scale_figures.plot_drift(tables)
     names = "scale variants calibration_uncertainty c_sweep balance drift feature_moves delta"
-    scale_figures.plot(tables.files, LABELS, "", figure_files(tmp_path / "figures", names))
+    scale_figures.plot(tables.files, LABELS, "", [], figure_files(tmp_path / "figures", names))
     assert len(list((tmp_path / "figures").glob("*.p??"))) == 2 * len(scale_figures.FIGURES)
 
 

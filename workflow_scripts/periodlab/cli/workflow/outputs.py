@@ -45,10 +45,12 @@ def record_outputs(results: Path, possible: set[str], remove_others: bool = Fals
 
 
 def where_to_look(results: str, rules: set[str]) -> str:
+    """The findings and the places of the results, of whatever these rules made."""
     places = {
-        "plot_scale": f"Tables: {results}/period/\nMain figure: {results}/period/figures/scale.png",
+        "plot_map": f"Tables: {results}/period/\nThe map: {results}/period/figures/map.png",
         "write_report": f"Report: {results}/report.html",
         "pack_deposit": f"Archive: {results}/deposit.zip",
         "export_counts": f"The counts and their catalogue are in {results}/reference/",
     }
-    return "".join(f"{place}\n" for rule, place in places.items() if rule in rules)
+    summary = f"\n{Path(results, 'summary.txt').read_text(encoding='utf-8')}\n" if "write_report" in rules else ""
+    return summary + "".join(f"{place}\n" for rule, place in places.items() if rule in rules)

@@ -30,7 +30,8 @@ def outdated(study: Study) -> bool:
 
 
 def retire_report(results: Path) -> None:
-    """Move the report to another name, under a warning."""
+    """Move the report to another name, under a warning, and remove its summary."""
+    (results / "summary.txt").unlink(missing_ok=True)
     if (page := results / "report.html").exists():
         html = page.read_text(encoding="utf-8")
         write_text(results / RETIRED, re.sub("<body[^>]*>", lambda body: body[0] + _WARNING, html, count=1))

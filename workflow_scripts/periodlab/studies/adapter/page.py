@@ -7,11 +7,16 @@ from periodlab.config.study import Study
 from periodlab.corpus.listing.authors import OWN_AUTHOR
 from periodlab.report.exhibits import Exhibits, rows
 from periodlab.report.samples import MAX_ROWS, quotable, sample
-from periodlab.studies.period.finding import findings
+from periodlab.stats.verdicts import Verdict, verdict
+from periodlab.studies.adapter.finding import QUESTION, arrival_sentence
+from periodlab.studies.period.finding import Findings
+from periodlab.studies.period.sentences import Telling
 
 # With fewer modern paragraphs or training pairs than these, the study is called a demonstration.
 FEW_INPUTS = 100
 FEW_PAIRS = 1000
+# Fewer paragraphs than this give too narrow an interval to judge by.
+MIN_PARAGRAPHS = 10
 
 
 def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
@@ -24,7 +29,11 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     }
     books = read("adapter/partition")
     dropped = read("adapter/dropped").groupby("reason")["count"].sum().to_dict() if "dropped.csv" in made else {}
+    for own, name in ((systems.values(), "position_shift"), (contrasts, "difference")):
+        for row in own:
+            row["verdict"] = by_interval(row, name, systems["modern"]["passages"])
     return {
+        "QUESTION": QUESTION,
         "systems": systems,
         "trained": trained,
         "contrasts": {(row["system"], row["against"]): row for row in contrasts},
@@ -41,16 +50,26 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     }
 
 
+def by_interval(row: dict[str, Any], name: str, paragraphs: int) -> Verdict:
+    """These comparisons have no test besides their interval."""
+    low, high = row[f"{name}_low"], row[f"{name}_high"]
+    if low is None or paragraphs < MIN_PARAGRAPHS:
+        return "too_few"
+    return verdict(row[name], low, high, float(low <= 0 <= high), 0.95)
+
+
 def _join(study: Study, exhibits: Exhibits) -> dict[str, Any]:
     assert study.period and study.adapter
     control, condition = study.period.control, study.adapter.evaluation.join.condition
-    scores, *tables = (exhibits.read(f"adapter/join/{name}") for name in ("scores", "effects", "across_workflows"))
-    confidence = study.period.inference.confidence
-
-    def against(name: str) -> list[Any]:
-        effects, across = (table[table["control"] == name] for table in tables)
-        return findings(effects, across, confidence)
-
+    scores, *tables = (
+        exhibits.read(f"adapter/join/{name}") for name in ("scores", "effects", "paired", "across_workflows")
+    )
+    ends = study.period.calibration.period.title(), study.period.calibration.modern.title()
+    telling = Telling(scores, exhibits.labels, *ends, study.period.inference.confidence)
+    gains = Findings.read(
+        *(table[(table["control"] == control) & (table["condition"] == condition)] for table in tables)
+    )
+    prompts = Findings.read(*(table[table["control"] == condition] for table in tables))
     rewrites = scores.dropna(subset="source")
     folders = [study.results / folder for folder in ("novels", "adapter/rewritten")]
     manifests = [folder / f"{name}/manifest.csv" for name in set(rewrites["workflow"]) for folder in folders]
@@ -58,8 +77,9 @@ def _join(study: Study, exhibits: Exhibits) -> dict[str, Any]:
     most = texts[texts["source"].isin(texts.index) & (texts["share_rewritten"] > 0)]
     most = most.sort_values("share_rewritten", ascending=False, kind="stable")
     return {
-        "gains": [item for item in against(control) if item.condition == condition],
-        "prompts": [item for item in against(condition) if item.overall],
+        "answer": arrival_sentence(rows(exhibits.read("adapter/join/arrival")), condition, control, telling),
+        "gains": telling.summary(gains) if gains.lead else [],
+        "prompts": prompts.averages or prompts.moves,
         "novels": len(rewrites),
         "share": rewrites["share_rewritten"].mean(),
         "openings": {

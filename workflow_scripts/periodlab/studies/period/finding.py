@@ -1,92 +1,110 @@
-"""What the comparisons of conditions allow one to say."""
+"""What each condition did, and which of those results a reader should meet first."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from periodlab.config.calibration import PRIMARY
 from periodlab.core.tables import NOT_APPLICABLE
 from periodlab.report.exhibits import rows
+from periodlab.stats.verdicts import CLEAR
 
-# With fewer premises or shorter texts than these, a study is called a demonstration.
-FEW_PREMISES = 10
-SHORT_WORDS = 2000
-
-# `too_few`: no outcome could have been significant. `one_premise`: the premise cannot be told from the condition.
-Verdict = Literal["toward", "away", "unclear", "too_few", "one_premise", "not_applicable"]
-
-
-def verdict(row: dict[str, Any], alpha: float, test: str = "p", adjusted: str = "p") -> Verdict:
-    if row["difference"] is None:
-        return "not_applicable"
-    if "on one premise" in row["note"]:
-        return "one_premise"
-    if row[test] is None:
-        return "not_applicable"
-    if row[adjusted] < alpha:
-        return "toward" if row["difference"] > 0 else "away"
-    # A two-sided test of so many arrangements gives no less than 2 / arrangements.
-    return "too_few" if row[f"{test}_exact"] and 2 / row[f"{test}_resamples"] >= alpha else "unclear"
+# With more workflows than this, sentences and figures summarise them rather than telling them apart.
+FEW_WORKFLOWS = 4
 
 
 @dataclass(frozen=True)
-class Finding:
-    """One condition against the control."""
+class Move:
+    """One condition against the control: in one workflow, or on average over several."""
 
+    workflows: tuple[str, ...]
     condition: str
-    # Rows of effects.csv with a `verdict`, the largest difference first; and those with nothing to compare.
-    workflows: list[dict[str, Any]]
-    refused: list[dict[str, Any]]
-    # The one workflow's row or, for several, the row of across_workflows.csv.
-    overall: dict[str, Any] | None
-    verdict: Verdict
-    # Whether workflows that were not tried can be expected to move the same way.
-    general: bool
-    # The overall difference under each other calibration.
+    control: str
+    # The row of effects.csv for each scale. An average has those of across_workflows.csv, with premises as the unit.
+    scales: dict[str, dict[str, Any]]
+    # The pairs, or for an average the workflows, and how many of them rose.
+    parts: int
+    rose: int
+    # The difference in position under each other calibration.
     variants: list[float]
 
-    def count(self, kind: Verdict) -> int:
-        return sum(row["verdict"] == kind for row in self.workflows)
+    @property
+    def position(self) -> dict[str, Any]:
+        return self.scales["position"]
+
+    @property
+    def verdict(self) -> str:
+        return self.position["verdict"] or "untested"
+
+    @property
+    def clear(self) -> bool:
+        return self.verdict in CLEAR
+
+    @property
+    def premises(self) -> int:
+        return int(min(self.position["premises"], self.position["control_premises"]))
+
+    def texts(self, scores: pd.DataFrame, *conditions: str) -> pd.DataFrame:
+        """The scored texts under `conditions`, or else on both sides."""
+        wanted = scores["condition"].isin(conditions or (self.condition, self.control))
+        return scores[wanted & scores["workflow"].isin(self.workflows) & scores["position"].notna()]
 
 
-def findings(effects: pd.DataFrame, across: pd.DataFrame, confidence: float) -> list[Finding]:
-    alpha = round(1 - confidence, 9)
-    effects, across = (table[table["scale"] == "position"] for table in (effects, across))
-    return [
-        _finding(str(condition), own, across[across["condition"] == condition], alpha)
-        for condition, own in effects.groupby("condition")
-    ]
+@dataclass(frozen=True)
+class Findings:
+    # Each workflow's moves, the best attested first, and each condition's average over two or more.
+    moves: list[Move]
+    averages: list[Move]
+    # Why any other comparison could not be made.
+    refusals: list[str]
+
+    @classmethod
+    def read(cls, effects: pd.DataFrame, paired: pd.DataFrame, across: pd.DataFrame) -> "Findings":
+        """From the tables of those names."""
+        whole = paired[(paired["variant"] == PRIMARY) & (paired["scale"] == "position")].dropna(subset="pairs")
+        pairs = {(row["workflow"], row["condition"]): (row["pairs"], row["positive"]) for row in rows(whole)}
+        moves = [
+            move
+            for (workflow, condition), own in effects.groupby(["workflow", "condition"])
+            for move in _move((str(workflow),), own, *pairs.get((workflow, condition), (0, 0)))
+        ]
+        moves.sort(key=lambda move: (not move.clear, -move.premises, -abs(move.position["difference"])))
+        by_premise = across.assign(
+            **{f"workflow_{name}": across[name] for name in ("low", "high", "p")},
+            **{name: across[f"premise_{name}"] for name in ("low", "high", "p_holm", "p_holm_text")},
+        )
+        averages = []
+        for condition, own in by_premise.groupby("condition"):
+            parts = [move for move in moves if move.condition == condition]
+            rose = sum(move.position["difference"] > 0 for move in parts)
+            averages += _move(tuple(move.workflows[0] for move in parts), own, len(parts), rose)
+        void = effects[
+            (effects["variant"] == PRIMARY) & (effects["scale"] == "position") & effects["difference"].isna()
+        ]
+        notes = [row["note"].removeprefix(NOT_APPLICABLE) for row in rows(void) if row["workflow"]]
+        return cls(moves, averages, notes)
+
+    @property
+    def lead(self) -> Move | None:
+        """An average leads only if it speaks for its workflows, or none of them has anything to say alone."""
+        for average in sorted(self.averages, key=lambda move: not move.clear):
+            agreeing = sum(move.verdict == average.verdict for move in self.parts_of(average))
+            if average.clear and 2 * agreeing > average.parts:
+                return average
+            if not self.moves[0].clear and (average.clear or average.parts > FEW_WORKFLOWS):
+                return average
+        return self.moves[0] if self.moves else None
+
+    def parts_of(self, lead: Move) -> list[Move]:
+        return [move for move in self.moves if move.condition == lead.condition and move.workflows[0] in lead.workflows]
 
 
-def _finding(condition: str, effects: pd.DataFrame, across: pd.DataFrame, alpha: float) -> Finding:
-    primary = rows(effects[effects["variant"] == PRIMARY].sort_values("difference", ascending=False, kind="stable"))
-    for row in primary:
-        row |= {"verdict": verdict(row, alpha, adjusted="p_holm"), "reason": row["note"].removeprefix(NOT_APPLICABLE)}
-    compared = [row for row in primary if row["difference"] is not None]
-    refused = [row for row in primary if row["difference"] is None]
-    if not compared:
-        return Finding(condition, [], refused, None, "not_applicable", False, [])
-    if len(compared) == 1:
-        overall, kind, general, source = compared[0], compared[0]["verdict"], False, effects
-    else:
-        overall, source = rows(across[across["variant"] == PRIMARY])[0], across
-        kind = verdict(overall, alpha, "premise_p", "premise_p")
-        general = kind in ("toward", "away") and verdict(overall, alpha) == kind
-    variants = source.loc[source["variant"] != PRIMARY, "difference"].dropna().tolist()
-    return Finding(condition, compared, refused, overall, kind, general, variants)
-
-
-def size(scores: pd.DataFrame, found: list[Finding]) -> dict[str, Any]:
-    """How much was written under the conditions, and whether that is too little to conclude from."""
-    texts = scores.dropna(subset=["workflow", "condition", "position"])
-    premises = [min(row["premises"], row["control_premises"]) for item in found for row in item.workflows]
-    return {
-        "texts": len(texts),
-        "workflows": texts["workflow"].nunique(),
-        "words": texts["words"].sum(),
-        "median_words": texts["words"].median(),
-        "premises": max(premises, default=0),
-        "few": bool(premises) and max(premises) < FEW_PREMISES,
-        "short": bool(texts["words"].median() < SHORT_WORDS),
-    }
+def _move(workflows: tuple[str, ...], table: pd.DataFrame, parts: float, rose: float) -> list[Move]:
+    """A list, which is empty if nothing could be compared."""
+    table = table.dropna(subset="difference")
+    scales = {row["scale"]: row for row in rows(table[table["variant"] == PRIMARY])}
+    if not (row := scales.get("position")):
+        return []
+    variants = table["difference"][(table["variant"] != PRIMARY) & (table["scale"] == "position")].tolist()
+    return [Move(workflows, row["condition"], row["control"], scales, int(parts), int(rose), variants)]

@@ -60,6 +60,8 @@ def deposit(
     notes = {"README.md": _readme(study, list(finished), bool(counts)), "config.yaml": _yaml(settings)}
     if counts:
         alone = {key: value for key, value in settings.items() if key not in ("adapter", "simulation")}
+        # The counts keep neither the corpora's names nor their further labels.
+        alone["period"] = alone["period"] | {"compare": None}
         notes["config-counts.yaml"] = _yaml(alone | {"corpora": [{"name": "deposited-counts", "counts": "counts"}]})
 
     with atomic(archive) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, strict_timestamps=False) as packed:

@@ -1,14 +1,16 @@
 """Fills the templates of resources/report/."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from periodlab.config.study import Study
 from periodlab.layout import RESOURCES
-from periodlab.report.exhibits import Exhibits, decimal, short_p
+from periodlab.report import phrases
+from periodlab.report.exhibits import Exhibits
 from periodlab.report.provenance.code import release
 from periodlab.studies.adapter import page as adapter
 from periodlab.studies.period import page as period
@@ -16,7 +18,8 @@ from periodlab.studies.simulation import page as simulation
 
 _FACTS = {"period": period.facts, "adapter": adapter.facts, "simulation": simulation.facts}
 # The macros of a study's template, each of which has its place in the page.
-_PARTS = ("finding", "results", "left_out", "samples", "methods", "usage")
+_SUMMARY = ("question", "picture", "sentences", "quotations", "terms")
+_PARTS = (*_SUMMARY, "title", "results", "left_out", "samples", "methods", "usage")
 
 
 class Renderer:
@@ -31,13 +34,12 @@ class Renderer:
         )
         self.templates.filters |= {
             "label": self._exhibits.label,
-            "decimal": decimal,
-            "signed": lambda value, places=2: decimal(value, places, "+"),
-            "whole": lambda value: decimal(value, 0),
-            "percent": lambda value: f"{decimal(100 * value, 0)}%",
-            "of": lambda count, one, many="": f"{decimal(count, 0)} {one if count == 1 else many or one + 's'}",
-            "listed": _listed,
-            "equals": _equals,
+            "decimal": phrases.decimal,
+            "signed": phrases.signed,
+            "whole": lambda value: phrases.decimal(value, 0),
+            "percent": phrases.percent,
+            "of": phrases.counted,
+            "listed": phrases.listed,
         }
         self.templates.globals |= {
             "study": study,
@@ -62,14 +64,6 @@ class Renderer:
         return settings.model_dump() | pinned
 
 
-def _equals(p_text: str) -> str:
-    """What follows "p" in a sentence."""
-    text = short_p(p_text)
-    if text.startswith("≤"):
-        return text.removesuffix(" (floor)")
-    return "= " + text.replace(" (floor)", ", the least that the test could give")
-
-
-def _listed(items: Iterable[object]) -> str:
-    *first, last = map(str, items)
-    return f"{', '.join(first)} and {last}" if first else last
+def plain_text(html: str) -> list[str]:
+    """The paragraphs of a part of the page."""
+    return [text for paragraph in html.split("</p>") if (text := Markup(paragraph).striptags())]

@@ -1,4 +1,4 @@
-"""The job that writes results/report.html.
+"""The job that writes results/report.html, and its findings as summary.txt.
 
 Each study's share of the page is kept under results/report/, with a fingerprint of all that it depends on. A study
 that this run did not ask for stays in the page while its fingerprint holds, and its tables are never read.
@@ -15,15 +15,16 @@ from periodlab.core.files import write_text
 from periodlab.core.job import Files, run_job
 from periodlab.core.sources import require_unedited
 from periodlab.core.tables import read_cells, write_rows
+from periodlab.report.phrases import paragraphs
 from periodlab.report.provenance import token_totals as tokens
 from periodlab.report.provenance.code import code_digest, commit, release
 from periodlab.report.provenance.outdated import RETIRED
 from periodlab.report.provenance.study_inputs import configured, fingerprint, input_hashes
-from periodlab.studies.publication.render import Renderer
+from periodlab.studies.publication.render import Renderer, plain_text
 
 
 def write_report(
-    config: Path, finished: dict[str, list[str]], labels: dict[str, str], page: Path, provenance: Files
+    config: Path, finished: dict[str, list[str]], labels: dict[str, str], page: Path, summary: Path, provenance: Files
 ) -> None:
     """`finished` lists the files of each study that is up to date."""
     if run := os.environ.get("PERIODLAB_RUN"):
@@ -59,6 +60,8 @@ def write_report(
     write_rows(provenance.named("inputs"), ["file", "sha256"], listed)
     write_rows(provenance.named("tokens"), tokens.COLUMNS, tokens.stored_tokens(study.store))
     packages = {env: names for section in sections.values() for env, names in section["packages"].items()}
+    said = [text for section in sections.values() for text in plain_text(section["parts"]["sentences"])]
+    write_text(summary, paragraphs(said))
     write_text(page, renderer.page(sections=sections, missing=missing, code=code, packages=packages, config=settings))
     page.with_name(RETIRED).unlink(missing_ok=True)
 

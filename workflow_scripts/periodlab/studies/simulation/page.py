@@ -12,6 +12,7 @@ from periodlab.config.study import Study
 from periodlab.corpus.manifest import generated_texts
 from periodlab.report.exhibits import Exhibits, rows
 from periodlab.report.samples import MAX_ROWS, Sample, opening
+from periodlab.stats.verdicts import verdict
 
 # With smaller groups or shorter texts than these, the study is called a demonstration.
 FEW_TEXTS = 30
@@ -23,7 +24,7 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     assert study.simulation
     settings, folder, read = study.simulation, study.results / "simulation", exhibits.read
     groups, contrasts, texts = (read(f"simulation/{name}") for name in ("groups", "contrasts", "texts"))
-    cells, alpha = groups[groups["level"] == "cell"], round(1 - settings.comparisons.confidence, 9)
+    cells, confidence = groups[groups["level"] == "cell"], settings.comparisons.confidence
     # Pools of cells would count the same texts again.
     contrasts = contrasts[contrasts["first"].isin(cells["group"])]
     source = contrasts[contrasts["question"] == "source"]
@@ -31,11 +32,13 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     biographies = read("simulation/biographies") if settings.biographies else None
     return {
         "alike": {
-            str(length): tally(own, alpha)
+            str(length): tally(own, confidence)
             for length, own in source[source["measure"] == "within"].groupby("length", sort=False)
         },
-        "apart": tally(source.query("length == 'whole' and measure == 'separation'"), alpha),
-        "prompts": tally(contrasts.query("length == 'whole' and measure == 'within' and question == 'prompt'"), alpha),
+        "apart": tally(source.query("length == 'whole' and measure == 'separation'"), confidence),
+        "prompts": tally(
+            contrasts.query("length == 'whole' and measure == 'within' and question == 'prompt'"), confidence
+        ),
         "nearest": rows(nearest),
         "genres": int((groups["level"] == "human genre").sum()),
         "human": int(texts["model"].isna().sum()),
@@ -52,14 +55,14 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     }
 
 
-def tally(contrasts: pd.DataFrame, alpha: float) -> dict[str, Any]:
-    """Each contrast with the `sign` that its adjusted test supports, or None if it has no test; and their counts."""
-    listed = rows(contrasts)
-    for row in listed:
-        clear = row["p_holm"] is not None and row["p_holm"] < alpha
-        row["sign"] = None if row["p_holm"] is None else clear * (1 if row["difference"] > 0 else -1)
-    signs = [row["sign"] for row in listed]
-    return {"rows": listed, "tested": len(signs) - signs.count(None), "above": signs.count(1), "below": signs.count(-1)}
+def tally(contrasts: pd.DataFrame, confidence: float) -> dict[str, Any]:
+    """Each contrast with its `verdict`, and the number that were tested and that have each."""
+    listed, numbers = rows(contrasts), contrasts[["difference", "low", "high", "p_holm"]].to_numpy(float)
+    for row, (difference, low, high, p) in zip(listed, numbers, strict=True):
+        row["verdict"] = "too_few" if pd.isna(p) else verdict(difference, low, high, p, confidence)
+    kinds = [row["verdict"] for row in listed]
+    counts = {"above": kinds.count("higher"), "below": kinds.count("lower"), "borderline": kinds.count("borderline")}
+    return {"rows": listed, "tested": len(kinds) - kinds.count("too_few"), **counts}
 
 
 def _biographies(table: pd.DataFrame) -> dict[str, int]:

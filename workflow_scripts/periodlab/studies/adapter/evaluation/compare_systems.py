@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from periodlab.config.dating import SHIPPED
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import Row, read_table, write_table
+from periodlab.grammar.dating.model import Dating
+from periodlab.layout import locate
 from periodlab.stats.accuracy import auc, resampled_auc
 from periodlab.stats.arrays import Floats, Indices, ratio
 from periodlab.stats.intervals import MIN_BOOTSTRAP_CLUSTERS
@@ -28,7 +31,8 @@ RATIOS = {
     "stopped": ("stopped", "passages", 1),
 }
 _SUMMED = ["nll", "tokens", *sorted({column for top, bottom, _ in RATIOS.values() for column in (top, bottom)})]
-_COMPARED = ["position", "perplexity", "length_ratio", "copy_ratio", "fact_failures", "unchanged"]
+_DATED = ["year", "strangeness_ratio"]
+_COMPARED = ["position", *_DATED, "perplexity", "length_ratio", "copy_ratio", "fact_failures", "unchanged"]
 _BATCH = 100
 
 # A measure's value in the sample, then in each resample.
@@ -49,6 +53,8 @@ class Bootstrap:
 
     resamples: int
     seed: int
+    # Without it there is no year or strangeness.
+    dating: Dating | None = None
 
     def weights(self, units: Indices, *names: str) -> Iterator[Floats]:
         """Batches of the times that each passage is drawn: first in the sample itself, then in resamples of units."""
@@ -68,7 +74,17 @@ class Bootstrap:
             "perplexity": np.exp(ratio(total["nll"], total["tokens"])),
             **{name: factor * ratio(total[top], total[bottom]) for name, (top, bottom, factor) in RATIOS.items()},
             "position": scale.position(sums[:, len(_SUMMED) :]),
+            **self._dated(sums[:, len(_SUMMED) :]),
         }
+
+    def _dated(self, pooled: Floats) -> Draws:
+        if not (self.dating and pooled[0, 0]):
+            return {name: np.full(len(pooled), np.nan) for name in _DATED}
+        read = self.dating.read(pooled)
+        strangeness = read["strangeness_ratio"].copy()
+        # Repeated passages make every resample stranger than the sample, so only their spread is used.
+        strangeness[1:] *= strangeness[0] / np.median(strangeness[1:])
+        return {"year": read["year"], "strangeness_ratio": strangeness}
 
     def mean(self, values: pd.Series, name: str) -> dict[str, float]:
         sums = [batch @ values.to_numpy(float) for batch in self.weights(np.arange(len(values)), name)]
@@ -166,11 +182,13 @@ def system_tables(
 
 
 def compare_systems(
-    passages: Path, counts: Path, scale: Path, k: int, resamples: int, seed: int, tables: Files
+    passages: Path, counts: Path, scale: Path, k: int, resamples: int, seed: int, tables: Files, dating: Path = SHIPPED
 ) -> None:
     """Write evaluation, evaluation_by_group, contrasts, judge, depth_by_register and depth_by_heading .csv."""
+    fitted, model = Scale.load(scale), Dating.load(locate(dating))
+    bootstrap = Bootstrap(resamples, seed, None if model.unsuited(fitted.method) else model)
     with threadpool_limits(1):
-        made = system_tables(read_table(passages), np.load(counts), Scale.load(scale), k, Bootstrap(resamples, seed))
+        made = system_tables(read_table(passages), np.load(counts), fitted, k, bootstrap)
     for name, table in made.items():
         write_table(tables.named(name), table)
     if not (judge := made["judge"].iloc[0]).fillna({"auc_low": judge["auc"]})["auc_low"] > 0.5:

@@ -6,6 +6,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from periodlab.config.calibration import Calibration
+from periodlab.config.dating import SHIPPED
 from periodlab.config.inference import Inference
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table, write_table
@@ -13,6 +14,7 @@ from periodlab.grammar.counts import concatenate, read_counts
 from periodlab.studies.period.compare.compare_conditions import comparison_tables
 from periodlab.studies.period.compare.place import place_tables
 from periodlab.studies.period.compare.populations import under_study
+from periodlab.studies.period.compare.ranking import rank
 
 COMPARISONS = ("effects", "paired", "pairs", "across_workflows")
 
@@ -36,6 +38,17 @@ def comparisons(
     return {name: pd.concat([tables[name] for tables in made]) for name in COMPARISONS}
 
 
+def arrival(scores: pd.DataFrame, control: str, confidence: float) -> pd.DataFrame:
+    """Where each condition lies, on the stories that were rewritten. One that has none of them keeps all its own."""
+    rewrites = scores.dropna(subset="source")
+    stories = scores["workflow"] + "/" + scores["premise"]
+    same = stories.isin(stories[rewrites.index]).mask(
+        scores["condition"] == control, scores["id"].isin(rewrites["source"])
+    )
+    kept = scores[same | ~scores["condition"].isin(scores["condition"][same])]
+    return rank(kept, "condition", confidence).groups.rename(columns={"label": "condition"})
+
+
 def join(
     calibrating: Path,
     novels: Path,
@@ -46,19 +59,22 @@ def join(
     control: str,
     settings: Inference,
     tables: Files,
+    dating: Path = SHIPPED,
 ) -> None:
-    """Write scores, calibration and means .csv, and each of COMPARISONS."""
+    """Write scores, calibration, means, backdrop and arrival .csv, and each of COMPARISONS."""
     human, written, rewrites = map(read_counts, (calibrating, novels, rewritten))
     listed = pd.concat([read_table(path).assign(workflow=path.parent.name) for path in texts])
     studied = written.select(
         (under_study(written.texts) & written.texts["workflow"].isin(listed["workflow"])).to_numpy()
     )
     with threadpool_limits(1):
-        placed = place_tables(concatenate([human, studied, rewrites]), calibration, [])
+        placed = place_tables(concatenate([human, studied, rewrites]), calibration, [], dating)
     scores = placed.pop("variant_scores")
     sources = dict(zip(listed["id"], listed["source"], strict=True))
     compared = comparisons(scores[scores["workflow"].isin(listed["workflow"])], sources, condition, control, settings)
     placed["scores"] = placed["scores"].merge(listed[["id", "source", "share_rewritten"]], how="left", on="id")
+    joined = placed["scores"][under_study(placed["scores"]) & placed["scores"]["workflow"].isin(listed["workflow"])]
+    placed["arrival"] = arrival(joined.filter(regex="^(?!label:)"), control, settings.confidence)
     for name, table in (placed | compared).items():
         write_table(tables.named(name), table)
 

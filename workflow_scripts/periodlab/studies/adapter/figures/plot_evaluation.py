@@ -6,20 +6,34 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 
 from periodlab.core.job import Files, run_job
 from periodlab.report.plotting import NotApplicable, Tables
-from periodlab.report.style import ANCHORS, COLOURS, GREY, MARKERS, label_rows, lane, new_figure, plot_estimates
+from periodlab.report.style import (
+    ADAPTER,
+    ANCHORS,
+    GREY,
+    GROUP,
+    MARKERS,
+    MODEL,
+    OTHER_ADAPTERS,
+    label_rows,
+    lane,
+    new_figure,
+    plot_estimates,
+)
 from periodlab.studies.adapter.evaluation.excerpts import MODERN, PERIOD, TARGETS
 
 _LOOKS = {
-    PERIOD: ("Real period text", "black"),
-    TARGETS: ("Real targets", "black"),
+    PERIOD: ("Real period text", GROUP),
+    TARGETS: ("Real targets", GROUP),
     MODERN: ("Raw modern text", GREY),
-    "adapter": ("Adapter", COLOURS[0]),
-    "dpo": ("Adapter + DPO", COLOURS[2]),
-    "ablation": ("One-register ablation", COLOURS[3]),
-    "naive": ("Naive prompt", COLOURS[1]),
+    "adapter": ("Adapter", ADAPTER),
+    "dpo": ("Adapter + DPO", OTHER_ADAPTERS[0]),
+    "ablation": ("One-register ablation", OTHER_ADAPTERS[1]),
+    "naive": ("Naive prompt", MODEL),
 }
 _PANELS = {
     "position": "Position",
+    "year": "Year",
+    "strangeness_ratio": "Strangeness",
     "perplexity": "Perplexity",
     "length_ratio": "Length ratio",
     "copy_ratio": "Copy ratio",
@@ -36,13 +50,16 @@ def plot_evaluation(tables: Tables) -> Figure:
     looks = [_LOOKS[system.removesuffix("_best")] for system in rows["system"]]
     best = rows["system"].str.endswith("_best")
     names = [f"{name}, best of {k:.0f}" if b else name for (name, _), k, b in zip(looks, rows["k"], best, strict=True)]
-    figure, panels = new_figure(2 * (0.2 * len(rows) + 0.8), 2, 4, sharey=True)
-    for axes, (measure, title) in zip(panels, _PANELS.items(), strict=True):
+    figure, panels = new_figure(3 * (0.17 * len(rows) + 0.7), 3, 4, sharey=True)
+    shown = {measure: title for measure, title in _PANELS.items() if rows[measure].notna().any()}
+    for axes in panels[len(shown) :]:
+        axes.remove()
+    for axes, (measure, title) in zip(panels, shown.items(), strict=False):
         for y, (_, colour) in enumerate(looks):
             plot_estimates(axes, rows.iloc[[y]], measure, y, color=colour, marker="D" if best[y] else "o")
-        label_rows(axes, names, {"position": ANCHORS, "length_ratio": (1,)}.get(measure, ()))
+        label_rows(axes, names, {"position": ANCHORS, "strangeness_ratio": (1,), "length_ratio": (1,)}.get(measure, ()))
         axes.set_title(title, fontsize=8)
-        axes.xaxis.set_major_locator(MaxNLocator(3))
+        axes.xaxis.set_major_locator(MaxNLocator(2 if measure == "year" else 3))
         if measure == "position":
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 5]))
         elif measure in ("fact_failures", "unchanged", "copy_ratio"):
@@ -53,7 +70,7 @@ def plot_evaluation(tables: Tables) -> Figure:
             top = max(1.0, axes.get_xlim()[1])
             axes.set_xlim(-0.08 * top, top)
     inputs = rows.set_index("system")["passages"][MODERN]
-    note = f"{inputs:,} paragraphs, 95% intervals. Position is 0 for the mean modern author, 1 for the period's."
+    note = f"{inputs:,} paragraphs, 95% intervals. Each system's paragraphs are measured as one text."
     figure.supxlabel(note, fontsize=8, color=GREY)
     return figure
 
@@ -65,9 +82,9 @@ def plot_judge(tables: Tables) -> Figure:
     values = {name: np.exp(side["nll"] / side["tokens"]) for name, side in sides.items()}
     bins = np.geomspace(min(map(min, values.values())), 1.001 * max(map(max, values.values())), 30)
     figure, (axes,) = new_figure(2.6)
-    for (name, own), colour in zip(values.items(), COLOURS, strict=False):
+    for name, own in values.items():
         label, shares = f"{_LOOKS[name][0]} ({len(own):,})", np.full(len(own), 1 / len(own))
-        axes.hist(own, bins.tolist(), weights=shares, color=colour, alpha=0.55, label=label)
+        axes.hist(own, bins.tolist(), weights=shares, color=_LOOKS[name][1], alpha=0.55, label=label)
     axes.set(xscale="log", xlabel="Perplexity under the judge", ylabel="Share of paragraphs")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -107,8 +124,8 @@ def plot_training(tables: Tables) -> Figure:
     figure, panels = new_figure(2.5, 1, rows["adapter"].nunique())
     for axes, (name, own) in zip(panels, rows.groupby("adapter", sort=False), strict=True):
         steps, held_out = (own[own["split"] == split] for split in ("training", "held_out"))
-        axes.plot(steps["step"], steps["loss"], color=COLOURS[0], lw=0.8, label="Training batch")
-        axes.plot(held_out["step"], held_out["loss"], "s", color=COLOURS[1], ms=5, label="Held-out targets")
+        axes.plot(steps["step"], steps["loss"], color=ADAPTER, lw=0.8, label="Training batch")
+        axes.plot(held_out["step"], held_out["loss"], "s", color="black", ms=5, label="Held-out targets")
         axes.set(xlabel="Step", title=name)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     panels[0].set_ylabel("Loss")

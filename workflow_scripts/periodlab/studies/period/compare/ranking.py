@@ -9,6 +9,7 @@ import pandas as pd
 
 from periodlab.core.errors import UserError
 from periodlab.corpus.manifest import LABEL
+from periodlab.corpus.text.repetition import LOOPING
 from periodlab.report.phrases import counted, decimal, interval, p_value, percent
 from periodlab.stats.arrays import Indices
 from periodlab.stats.group_means import GroupMeans
@@ -25,8 +26,6 @@ MEASURES = {
 TEST_COLUMNS = ["first", "second", "measure", "difference", "low", "high", "p", "p_holm", "verdict", "shared_units"]
 # The pairs grow with the square of the groups, and beyond this many nobody reads them.
 MAX_TESTED_GROUPS = 200
-# The share of a text that repeats itself, above which its other scores describe the loop.
-LOOPING = 0.2
 
 
 @dataclass(frozen=True)

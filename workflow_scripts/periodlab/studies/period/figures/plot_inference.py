@@ -3,40 +3,68 @@
 import math
 import textwrap
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from periodlab.core.job import Files, run_job
+from periodlab.grammar.feature_names import example, plain_name, word_of
 from periodlab.report.plotting import NotApplicable
-from periodlab.report.style import COLOURS, GREY, LIGHT, MARKERS, label_rows, lane, new_figure, plot_estimates
-from periodlab.studies.period.figures.scored_tables import FEW_WORKFLOWS, ScoredTables
+from periodlab.report.style import (
+    GREY,
+    GROUP,
+    LIGHT,
+    MARKERS,
+    MAX_ROWS,
+    ends_of,
+    label_rows,
+    lane,
+    new_figure,
+    plot_estimates,
+)
+from periodlab.stats.verdicts import CLEAR
+from periodlab.studies.period.figures.scored_tables import MEASURES, ScoredTables
+from periodlab.studies.period.finding import FEW_WORKFLOWS
 
 _TOP_MARKERS = 30
+_MAX_PANELS = 24
 _POSITION = "scale == 'position'"
 _SCOPES = {"all": "In all workflows", "at least two": "In at least two", "majority": "In most"}
 
 
 def plot_effects(tables: ScoredTables) -> Figure:
-    """Each workflow's gain in position on the main scale, with its interval and test, and then their mean."""
-    main = f"variant == 'primary' and {_POSITION}"
-    rows, across = tables.results("effects", "difference", main), _across(tables, main)
-    groups = rows.sort_values("difference", ascending=False).groupby("condition")
-    figure, panels = _stack(rows, pd.concat([rows, across]).groupby("condition").size())
-    for axes, (condition, own) in zip(panels, groups, strict=True):
-        mean = across[across["condition"] == condition]
-        plot_estimates(axes, own, "difference", range(len(own)), **tables.look(condition))
-        plot_estimates(axes, mean, "difference", [len(own)] * len(mean), color="black")
-        sizes = [("g", g) for g in own["hedges_g"]] + [("dz", dz) for dz in mean["dz"]]
-        tests = zip(sizes, _p_labels(own) + _p_labels(mean), strict=True)
-        notes = [f"{name} = {size:z.2f}, {p}" if np.isfinite(size) else p for (name, size), p in tests]
-        label_rows(axes, [*map(tables.label, own["workflow"]), *["Across workflows"] * len(mean)], [0], notes)
-        _title(axes, tables, condition)
-    panels[-1].set_xlabel(f"Gain in position{_level(rows, across)}")
+    """Each workflow's change in position, year and strangeness, with its interval, and then their mean."""
+    rows, across = (
+        tables.results("effects", "difference", "variant == 'primary'"),
+        _across(tables, "variant == 'primary'"),
+    )
+    measures = [measure for measure in MEASURES if measure in set(rows["scale"])]
+    order = rows.query(_POSITION).sort_values("difference", ascending=False).groupby("condition")["workflow"]
+    shown = {condition: ends_of(list(names), MAX_ROWS // len(order)) for condition, names in order}
+    figure, panels = _stack(rows, [len(names) + 1 for names in shown.values()], len(measures), 0.3, apart=True)
+    for index, (condition, names) in enumerate(shown.items()):
+        own, mean = (table[table["condition"] == condition] for table in (rows[rows["workflow"].isin(names)], across))
+        own = pd.concat([own.assign(y=own["workflow"].map(names.index)), mean.assign(y=len(names))])
+        labels = [tables.label(name, 24 if len(names) <= 12 else 60) for name in names] + ["All workflows"] * (
+            len(mean) > 0
+        )
+        for axes, measure in zip(panels[index * len(measures) :], measures, strict=False):
+            points, colour = own[own["scale"] == measure], tables.look(condition)["color"]
+            for clear, part in points.groupby(points["verdict"].isin(CLEAR)):
+                plot_estimates(axes, part, "difference", part["y"], color=colour, mfc=colour if clear else "white")
+            label_rows(axes, labels, [0])
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        _title(panels[index * len(measures)], tables, condition)
+    for axes, measure in zip(panels[-len(measures) :], measures, strict=True):
+        axes.set_xlabel(f"Change in {MEASURES[measure].lower()}")
+    marks = {f"A clear change{_level(rows)}": GREY, "No clear change": "white"}
+    key = [Line2D([], [], color=GREY, marker="o", ms=4.5, mfc=fill, label=name) for name, fill in marks.items()]
+    figure.legend(handles=key, loc="outside upper center", ncols=2)
     return figure
 
 
@@ -66,21 +94,31 @@ def plot_effects_by_variant(tables: ScoredTables) -> Figure:
 
 
 def plot_pairs(tables: ScoredTables) -> Figure:
-    """A line for each pair, from its control text to its treated one."""
-    groups = tables.results("pairs", "difference", _POSITION).groupby(["condition", "workflow"])
-    down, across = math.ceil(len(groups) / 4), min(len(groups), 4)
-    figure, panels = new_figure(3.2 if down == 1 else 1.7 * down, down, across, sharey=True)
-    for axes, ((condition, workflow), own) in zip(panels, groups, strict=False):
+    """A line for each pair, from its control text to its treated one. Few workflows leave room for every measure."""
+    rows = tables.results("pairs", "difference")
+    sets = list(rows.groupby(["condition", "workflow"]))[:_MAX_PANELS]
+    measures = [name for name in MEASURES if name in set(rows["scale"])][: None if len(sets) <= FEW_WORKFLOWS else 1]
+    across = min(len(sets), 4)
+    down = len(measures) * math.ceil(len(sets) / across)
+    figure, panels = new_figure(
+        3.2 if down == 1 else 1.75 * down + 0.3, down, across, sharey="row" if measures[1:] else True
+    )
+    for index, (axes, (measure, ((condition, workflow), own))) in enumerate(
+        zip(panels, product(measures, sets), strict=False)
+    ):
+        own = own[own["scale"] == measure]
         rose = own["difference"] > 0
-        for which, colour, dashes in ((rose, tables.look(condition)["color"], "-"), (~rose, GREY, "--")):
+        # An earlier year goes with a higher position.
+        solid = own["difference"] < 0 if measure == "year" else rose
+        for which, colour, dashes in ((solid, tables.look(condition)["color"], "-"), (~solid, GREY, "--")):
             ends = own.loc[which, ["control_score", "score"]].T
             axes.plot([0, 1], ends, color=colour, ls=dashes, lw=0.8, marker=".", ms=4, alpha=0.7)
         axes.set_xticks([0, 1], [tables.label(name, 11 if across > 2 else 20) for name in (tables.control, condition)])
-        axes.set_xlim(-0.3, 1.3)
-        axes.set_title(f"{tables.label(workflow, 22)}\n{rose.sum()} of {len(own)} rise", fontsize=8)
-    for axes in panels[len(groups) :]:
+        axes.set(xlim=(-0.3, 1.3), ylabel="" if index % across else MEASURES[measure])
+        heading = f"{tables.label(workflow, 24)}\n" * (measure == "position")
+        axes.set_title(f"{heading}{solid.sum()} of {len(own)} {'fall' if measure == 'year' else 'rise'}", fontsize=8)
+    for axes in panels[len(sets) * len(measures) :]:
         axes.remove()
-    figure.supylabel("Position")
     return figure
 
 
@@ -109,8 +147,8 @@ def plot_transfer(tables: ScoredTables) -> Figure:
 
 
 def _transfer_grid(tables: ScoredTables, rows: pd.DataFrame) -> Figure:
-    groups = rows.groupby("condition")
-    figure, panels = new_figure((2.6 + 0.15 * groups["train"].nunique()).sum(), len(groups))
+    groups = list(rows.groupby("condition"))[:2]
+    figure, panels = new_figure(sum(2.6 + 0.14 * own["train"].nunique() for _, own in groups), len(groups))
     for axes, (condition, own) in zip(panels, groups, strict=True):
         auc, p = (own.pivot(index="train", columns="test", values=name) for name in ("auc", "p"))
         image = axes.imshow(auc, cmap="RdBu", vmin=0, vmax=1)
@@ -126,16 +164,17 @@ def _transfer_grid(tables: ScoredTables, rows: pd.DataFrame) -> Figure:
 
 
 def plot_markers(tables: ScoredTables) -> Figure:
-    """The strongest stable markers of the period, and what each condition does to them."""
+    """The features that best tell the two sides apart, and what each condition does to them."""
     if (stable := tables.read("markers").query("stable")).empty:
         raise NotApplicable("no feature is a stable marker")
     top = stable.sort_values("hedges_g", key=np.abs).tail(_TOP_MARKERS).sort_values("hedges_g", ascending=False)
     features, shifts = list(top["feature"]), tables.read("marker_shifts").dropna(subset="hedges_g")
     shifts = shifts[shifts["feature"].isin(features)]
     figure, panels = new_figure(1.3 + 0.17 * len(top), 1, 1 if shifts.empty else 2, sharey=True)
-    panels[0].barh(range(len(top)), top["hedges_g"], color=COLOURS[0], height=0.7)
-    panels[0].set_xlabel("Period against modern authors (g)")
-    panels[0].set_title(f"The strongest {len(top)} of {len(stable)} stable markers", loc="left")
+    panels[0].barh(range(len(top)), top["hedges_g"], color=GROUP, height=0.7)
+    zero, one = (tables.label(end, 22) for end in tables.ends)
+    panels[0].set_xlabel(f"More in {zero} ←  → More in {one}" if shifts.empty else f"{one}\nagainst {zero} (g)")
+    panels[0].set_title(f"The strongest {len(top)} of {len(stable)}", loc="left")
     for condition, own in shifts.groupby("condition"):
         y = own["feature"].map(features.index) + lane(condition, sorted(set(shifts["condition"])), 0.7)
         name, look = tables.label(condition), {"color": tables.look(condition)["color"], "ls": ""}
@@ -150,16 +189,19 @@ def plot_markers(tables: ScoredTables) -> Figure:
         panels[1].set_title("A mark for each workflow", loc="left")
         figure.legend(loc="outside lower center", ncols=2)
     for axes in panels:
-        label_rows(axes, features, [0])
+        # A word is its own example, and two panels leave no room for any.
+        examples = [textwrap.shorten(example(name), 44, placeholder="…") * (not word_of(name)) for name in features]
+        label_rows(axes, list(map(plain_name, features)), [0], examples if shifts.empty else ())
     return figure
 
 
 def plot_marker_alignment(tables: ScoredTables) -> Figure:
-    """The share of stable markers that move toward the period, against what relabelling gives."""
+    """The share of stable markers that move toward position 1, against what relabelling gives."""
     rows = tables.results("marker_alignment", "share")
     groups = rows.groupby("condition")
-    figure, panels = _stack(rows, groups.size())
-    for axes, (condition, own) in zip(panels, groups, strict=True):
+    figure, panels = _stack(rows, groups.size().clip(upper=MAX_ROWS // len(groups)))
+    for axes, (condition, every) in zip(panels, groups, strict=True):
+        own = every.head(MAX_ROWS // len(groups))
         y = range(len(own))
         axes.hlines(y, own["null_low"] / own["markers"], own["null_high"] / own["markers"], color=LIGHT, lw=5)
         axes.plot(own["share"], y, "o", ms=5, color=tables.look(condition)["color"])
@@ -167,20 +209,29 @@ def plot_marker_alignment(tables: ScoredTables) -> Figure:
         label_rows(axes, names, notes=_p_labels(own))
         _title(axes, tables, condition)
     axes.set_xlim(-0.02, 1.02)
-    axes.set_xlabel("Stable markers that move toward the period\n(grey: the range under random labels)")
+    axes.set_xlabel(f"Markers that move toward {tables.label(tables.ends[1])}\n(grey: the range under random labels)")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
 def _across(tables: ScoredTables, where: str) -> pd.DataFrame:
-    return tables.read("across_workflows").dropna(subset="difference").query(where)
+    """With the interval that goes with the verdict: that of these workflows on other premises."""
+    rows = tables.read("across_workflows").dropna(subset="difference").query(where)
+    return rows.assign(low=rows["premise_low"], high=rows["premise_high"])
 
 
-def _stack(rows: pd.DataFrame, sizes: Iterable[int], across: int = 1, extra: float = 0.0) -> tuple[Figure, list[Axes]]:
-    """A line of panels for each condition, tall enough for its number of rows, above the caveats of `rows`."""
-    heights = [0.24 * size + 0.2 for size in sizes]
+def _stack(
+    rows: pd.DataFrame, sizes: Iterable[int], across: int = 1, extra: float = 0.0, apart: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A line of panels for each condition, tall enough for its number of rows, above the caveats of `rows`.
+
+    The panels of a line have one x axis, unless they are `apart`.
+    """
+    heights = [(0.27 if size <= 13 else 0.17) * size + 0.2 for size in sizes]
     height = 0.8 + extra + sum(heights) + 0.4 * len(heights)
-    figure, panels = new_figure(height, len(heights), across, sharex=True, sharey="row", height_ratios=heights)
+    figure, panels = new_figure(
+        height, len(heights), across, sharex="col" if apart else True, sharey="row", height_ratios=heights
+    )
     _caveats(figure, rows)
     return figure, panels
 
@@ -216,9 +267,9 @@ def _caveats(figure: Figure, rows: pd.DataFrame) -> None:
 FIGURES = (plot_effects, plot_effects_by_variant, plot_pairs, plot_transfer, plot_markers, plot_marker_alignment)
 
 
-def plot(tables: Files, labels: dict[str, str], control: str, figures: Files) -> None:
+def plot(tables: Files, labels: dict[str, str], control: str, planned: list[str], figures: Files) -> None:
     """Write each of FIGURES, with `labels` in place of the names that they stand for."""
-    ScoredTables(tables, labels, control).plot(FIGURES, figures)
+    ScoredTables(tables, labels, control, planned).plot(FIGURES, figures)
 
 
 if __name__ == "__main__":

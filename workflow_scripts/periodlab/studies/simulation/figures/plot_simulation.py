@@ -11,12 +11,12 @@ from matplotlib.patches import Rectangle
 
 from periodlab.core.job import Files, run_job
 from periodlab.report.plotting import NotApplicable, Tables
-from periodlab.report.style import COLOURS, GREY, LIGHT, label_rows, lane, new_figure, plot_estimates, series_look
+from periodlab.report.style import GREY, GROUP, LIGHT, MODEL, label_rows, lane, new_figure, plot_estimates, series_look
 
-MAX_ROWS = 40
+MAX_ROWS = 28
 MAX_CELLS = 20
 MAX_GENRES = 14
-MAX_MAPS, MAPS_ACROSS = 21, 3
+MAX_MAPS, MAPS_ACROSS = 12, 3
 MAX_WORD_PANELS = 3
 NAMED_WORDS = 12
 _MEASURES = {
@@ -60,7 +60,7 @@ def plot_genres(tables: Tables) -> Figure:
         colour = "white" if value > values.min() + 0.6 * np.ptp(values) else "black"
         axes.text(column, row, f"{value:.3f}", ha="center", va="center", color=colour, weight=weight, size=7)
         if list(human)[column] == generated["genre"].iloc[row]:
-            axes.add_patch(Rectangle((column - 0.47, row - 0.44), 0.94, 0.88, fill=False, ec=COLOURS[1], lw=1.5))
+            axes.add_patch(Rectangle((column - 0.47, row - 0.44), 0.94, 0.88, fill=False, ec="black", lw=1.5))
     axes.set_xticks(range(len(human)), list(human), rotation=30, ha="right")
     axes.set_yticks(range(len(generated)), [textwrap.fill(name, 44) for name in generated["group"]], size=8)
     axes.set_xlabel("Human genre")
@@ -171,10 +171,10 @@ def plot_map(tables: Tables) -> Figure:
         factors = {factor: group[factor] for factor in ("genre", "prompt", "model") if pd.notna(group[factor])}
         own = generated[(generated[list(factors)] == pd.Series(factors)).all(axis=1)]
         books = human[human["genre"] == group["genre"]]
-        axes.scatter(books["x"], books["y"], size, COLOURS[0], lw=0, label="human, same genre")
+        axes.scatter(books["x"], books["y"], size, GROUP, lw=0, label="human, same genre")
         # The smaller set lies on top.
         depth = 0.5 + (len(own) <= len(books))
-        axes.scatter(own["x"], own["y"], 1.5 * size, COLOURS[1], marker="^", lw=0, zorder=depth, label="generated")
+        axes.scatter(own["x"], own["y"], 1.5 * size, MODEL, marker="^", lw=0, zorder=depth, label="generated")
         axes.set_title(textwrap.fill(group["group"], 38), size=8)
         if not index:
             bottom.legend(loc="outside lower center", ncols=2, markerscale=(30 / size) ** 0.5)
@@ -196,8 +196,8 @@ def plot_lexical(tables: Tables) -> Figure:
     for axes, name in zip(panels, shown, strict=True):
         table = words[words["group"] == name].assign(uses=lambda own: own["human_count"] + own["model_count"])
         axes.scatter(table["uses"], table["z"], 5, LIGHT, lw=0, rasterized=True)
-        _name_words(axes, table[table["z"] > 0].head(NAMED_WORDS), "human", COLOURS[0], 0.98)
-        _name_words(axes, table[table["z"] < 0].tail(NAMED_WORDS), "model", COLOURS[1], 0.46)
+        _name_words(axes, table[table["z"] > 0].head(NAMED_WORDS), "human", GROUP, 0.98)
+        _name_words(axes, table[table["z"] < 0].tail(NAMED_WORDS), "model", MODEL, 0.46)
         reach = 1.08 * max(1, table["z"].abs().max())
         axes.axhline(0, color=GREY, lw=0.8)
         axes.set(xscale="log", ylim=(-reach, reach), xlabel="Uses on both sides", ylabel="← generated    z    human →")
