@@ -151,8 +151,14 @@ def test_uneven_losses_loops_and_lone_features_are_told():
     ]
 
 
-def place(condition, position, strangeness, reach=0.1, units=6):
-    row = {"condition": condition, "texts": units, "units": units, "year": 2000 - 100 * position}
+def place(condition, position, strangeness, reach=0.1, units=6, words=5000):
+    row = {
+        "condition": condition,
+        "texts": units,
+        "units": units,
+        "words": units * words,
+        "year": 2000 - 100 * position,
+    }
     for name, value in (("position", position), ("strangeness_ratio", strangeness)):
         row |= {name: value, f"{name}_low": value - reach, f"{name}_high": value + reach}
     return row
@@ -173,6 +179,7 @@ def place(condition, position, strangeness, reach=0.1, units=6):
         ((0.2, 0.8), (0.9, 1.5), 0.9, "No, it does not get halfway to “Pulp”"),
         ((0.9, 0.8, 0.5), (0.9, 1.5), 0.9, "The numbers cannot tell"),
         ((0.9, 0.8, 0.1, 1), (0.9, 1.5), 0.9, "The numbers cannot tell"),
+        ((0.9, 0.8, 0.1, 6, 600), (0.9, 1.5), 0.9, "The numbers cannot tell, since in texts this short"),
         ((0.1, 0.8), (0.9, 1.5), 0.0, "The numbers cannot tell: no changed paragraph"),
     ],
 )

@@ -130,8 +130,9 @@ class Exhibits:
             return [text if len(text) <= _MAX_CELL else f"{text[:_MAX_CELL]}…" for text in texts], reword is short_p
         if not _MEASURE.search(key) and all(float(value).is_integer() for value in present):
             places = 0
-        # In a table with a row for each measure, the row says whether a number is a year.
-        measures = table.get("scale", table.get("measure", [""] * len(table)))
+        # In a table of estimates with a row for each measure, the row says whether a number is in years.
+        estimates = table if {"low", "difference_low"} & set(table) else table[[]]
+        measures = estimates.get("scale", estimates.get("measure", [""] * len(table)))
         keys = ["year" if measure == "year" and _IN_UNITS.search(key) else key for measure in measures]
         cells = zip(values, keys, strict=True)
         return ["" if value is None else _number(value, own, places, percent) for value, own in cells], True

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from scipy.optimize import isotonic_regression
 
 from periodlab.stats.arrays import Flags, Floats
 
@@ -14,6 +16,7 @@ _DISTANCES = np.array([0.5, 4, 8, 13, 19, 26, 34, 43, 53, 65, 80, 100, 125, 155,
 _ANGLES = np.radians(np.arange(0, 360, 10))
 _PADDING = 0.9
 _PASSES = 4
+_LEADER: dict[str, Any] = {"lw": 0.45, "alpha": 0.5, "zorder": 2.5}
 # What each fault costs, as the length of line that would be as bad.
 _COLLISION, _STRUCK, _CROSSING, _AMBIGUOUS, _HIDDEN_DOT = 1e6, 120.0, 22.0, 12.0, 1.2
 
@@ -25,6 +28,36 @@ class Label:
     # The radius of its mark, and the keywords of matplotlib's text.
     radius: float
     style: dict[str, Any]
+
+
+class Margin:
+    """Names for a crowd of marks, in a column to the right of the axes. The layout that follows leaves room."""
+
+    def __init__(self, axes: Axes, labels: Sequence[Label]) -> None:
+        self._axes, self._labels = axes, sorted(labels, key=lambda label: label.at[1])
+        self._texts = [
+            axes.text(1.008, 0.5, label.text, transform=axes.transAxes, va="center", **label.style)
+            for label in self._labels
+        ]
+
+    def arrange(self) -> None:
+        """Keep the names in the order of their marks, each as nearly level with its own as the others allow."""
+        if not self._labels:
+            return
+        axes = self._axes
+        marks = axes.transAxes.inverted().transform(axes.transData.transform([label.at for label in self._labels]))
+        heights = np.array([text.get_window_extent().height for text in self._texts])
+        heights = (heights + 1.2 * _PADDING * axes.figure.dpi / 72) / axes.bbox.height
+        shrink = min(1, 1 / heights.sum())
+        stacked = shrink * (heights.cumsum() - heights / 2)
+        # The column hangs below its lowest mark only if it must.
+        highest = 1 - shrink * heights.sum()
+        lowest = min(max(marks[0, 1] - stacked[0], 0), highest)
+        levels = stacked + isotonic_regression(marks[:, 1] - stacked).x.clip(lowest, highest)
+        for text, label, (x, y), level in zip(self._texts, self._labels, marks, levels, strict=True):
+            text.set(y=level, size=shrink * label.style["size"])
+            look = {"color": label.style["color"], "transform": axes.transAxes, **_LEADER}
+            axes.add_artist(Line2D([x, 0.99, 1.002], [y, level, level], clip_on=False, **look))
 
 
 def write_labels(axes: Axes, labels: Sequence[Label], lines: Floats, dots: Floats) -> None:
@@ -61,7 +94,7 @@ def write_labels(axes: Axes, labels: Sequence[Label], lines: Floats, dots: Float
         text.set_position(tuple(own.boxes[choice].reshape(2, 2).mean(axis=0) - marks[named[index]]))
         if own.distance[choice] > _DISTANCES[0]:
             ends = axes.transData.inverted().transform(own.leaders[choice] / points)
-            axes.plot(*ends.T, color=label.style["color"], lw=0.45, alpha=0.55, zorder=2.5, scalex=False, scaley=False)
+            axes.plot(*ends.T, color=label.style["color"], scalex=False, scaley=False, **_LEADER)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import io
 import re
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -20,18 +20,21 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from periodlab.layout import RESOURCES
-from periodlab.report.labels import Label, write_labels
+from periodlab.report.labels import Label, Margin, write_labels
 from periodlab.report.style import BACKDROP, GREY, GROUP, PAGE_WIDTH
+from periodlab.stats.arrays import Flags, Floats
 
 # The width of the version for phones, in inches, and of the widest screen that is given it, in pixels.
 NARROW_WIDTH, NARROW_SCREEN = 3.7, 560
 MAX_NAMED_GROUPS = 30
 # Among more marks than this, a name may cover those that have none.
 _MAX_KEPT_CLEAR = 150
+# Models crowd together at the present day. If this many named marks lie so near the right edge, they are listed there.
+_CROWD, _EDGE = 8, 0.17
 LIMIT = "95% of real novels lie below this line"
 _LANDMARKS = RESOURCES / "report/landmarks.txt"
 _PAPER, _NOVELS = "#F1F5F8", "#46708F"
-_TICKS = np.array([0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 10, 20, 50, 100])
+_TICKS = np.array([0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 6, 10, 20, 50, 100])
 _COORDINATES = ["year", "strangeness_ratio"]
 
 Rank = Literal["main", "plain", "minor"]
@@ -88,23 +91,28 @@ class Map:
         places = [place for place in (ends | {id(place): place for place in self.places}).values() if place.known]
         places.sort(key=lambda place: list(_SIZES).index(place.rank))
         novels = self.backdrop.dropna(subset=_COORDINATES)
-        crowd = min(sum(bool(place.label) for place in places) / MAX_NAMED_GROUPS, 1)
-        size = (NARROW_WIDTH, 4.4 + 2.2 * crowd) if narrow else (PAGE_WIDTH, 4.3 + 0.9 * crowd)
+        named = min(sum(bool(place.label) for place in places) / MAX_NAMED_GROUPS, 1)
+        size = (NARROW_WIDTH, 4.2 + 1.7 * named) if narrow else (PAGE_WIDTH, 4.2 + 0.8 * named)
         figure = Figure(figsize=size, layout="constrained")
         FigureCanvasAgg(figure)
         axes = figure.subplots()
 
-        _frame(axes, novels, places, narrow)
-        axes.plot(*novels[_COORDINATES].to_numpy(float).T, "o", color=BACKDROP, ms=2.6 if narrow else 3.2, mew=0)
+        crowd = _frame(axes, novels, places, [place for place in self.places if place.label and place.known], narrow)
+        axes.plot(*novels[_COORDINATES].to_numpy(float).T, "o", color=BACKDROP, ms=2.4 if narrow else 3.2, mew=0)
         _marks(axes, places)
-        labels = [_label(place, narrow) for place in places if place.label or len(places) <= _MAX_KEPT_CLEAR]
-        labels += [_landmark(axes, novel) for novel in landmarks(novels, 4 if narrow else 7)]
+        margin = Margin(axes, [_label(place, narrow) for place in crowd])
+        others = [replace(place, label="") if place in crowd else place for place in places]
+        labels = [_label(place, narrow) for place in others if place.label or len(places) <= _MAX_KEPT_CLEAR]
+        busy = [np.linspace(arrow.start.at, arrow.end.at, 30) for arrow in arrows] + [[label.at] for label in labels]
+        free = novels[_clear_of(axes, novels[_COORDINATES].to_numpy(float), np.vstack([np.empty((0, 2)), *busy]))]
+        labels += [_landmark(axes, novel, narrow) for novel in landmarks(free, 3 if narrow else 6)]
         for arrow in arrows:
             _arrow(axes, arrow)
         _key(figure, places, arrows, narrow)
 
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
+        margin.arrange()
         lines = np.array([[arrow.start.at, arrow.end.at] for arrow in arrows] + [[(x, 1) for x in axes.get_xlim()]])
         dots = np.vstack([novels[_COORDINATES].to_numpy(float), *(np.reshape(one.texts, (-1, 2)) for one in places)])
         write_labels(axes, labels, lines, dots)
@@ -150,18 +158,32 @@ def _letters(title: str) -> str:
     return f" {' '.join(re.findall(r'[a-z]+', title.casefold()))} "
 
 
-def _frame(axes: Axes, novels: pd.DataFrame, places: Sequence[Place], narrow: bool) -> None:
-    """Intervals and single texts may run off the edge, so that one of them cannot squeeze the rest into a corner."""
-    spans = novels[_COORDINATES].astype(float).quantile([0.005, 0.995]).dropna().to_numpy()
+def _clear_of(axes: Axes, points: Floats, busy: Floats) -> Flags:
+    """Which points have room for a name, away from the study's own marks and arrows."""
+    own, other = ((axes.transScale + axes.transLimits).transform(some) for some in (points, busy))
+    return np.asarray((np.abs(own[:, None] - other) > [0.09, 0.06]).any(axis=2).all(axis=1))
+
+
+def _frame(
+    axes: Axes, novels: pd.DataFrame, places: Sequence[Place], named: Sequence[Place], narrow: bool
+) -> list[Place]:
+    """Set the axes, and return those of `named` that are to be listed in the margin.
+
+    Intervals and single texts may run off the edge, so that one of them cannot squeeze the rest into a corner.
+    """
+    spans = novels[_COORDINATES].astype(float).quantile([0.002, 0.998]).dropna().to_numpy()
     years, ratios = np.vstack([spans, *(place.at for place in places)]).T
     room = max(np.ptp(years), 100)
-    axes.set_xlim(years.min() - 0.04 * room, years.max() + 0.11 * room)
+    crowd = [place for place in named if place.year > years.max() - _EDGE * room]
+    crowd = crowd if len(crowd) >= _CROWD else []
+    axes.set_xlim(years.min() - 0.03 * room, years.max() + (0.11 if crowd and narrow else 0.07) * room)
     low, high = min(float(ratios.min()), 0.8), max(float(ratios.max()), 1.25)
-    axes.set(yscale="log", ylim=(low * (low / high) ** 0.07, high * (high / low) ** 0.15))
+    axes.set(yscale="log", ylim=(low * (low / high) ** 0.04, high * (high / low) ** 0.08))
     ticks = _TICKS[(axes.get_ylim()[0] < _TICKS) & (axes.get_ylim()[1] > _TICKS)]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.yaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_locator(MaxNLocator(4 if narrow else 8, steps=[1, 2.5, 5, 10], integer=True))
+    dates = MaxNLocator(4 if narrow else 8, steps=[1, 5, 10], integer=True).tick_values(*axes.get_xlim())
+    axes.set_xticks([date for date in dates if axes.get_xlim()[0] <= date <= years.max()])
     axes.tick_params(length=0, labelsize=8.5, labelcolor=GREY)
     axes.spines[:].set_visible(False)
     axes.grid(axis="x", color="#DFE5EA", lw=0.6)
@@ -169,9 +191,16 @@ def _frame(axes: Axes, novels: pd.DataFrame, places: Sequence[Place], narrow: bo
     axes.axhspan(axes.get_ylim()[0], 1, color=_PAPER, lw=0, zorder=0)
     axes.axhline(1, color=_NOVELS, lw=0.8, zorder=1)
     left: dict[str, Any] = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-    axes.annotate(LIMIT, (0, 1), (2, 3), color=_NOVELS, size=7 if narrow else 8, **left)
-    axes.set_xlabel("How old: the year that the grammar resembles", size=9, labelpad=6)
+    limit = textwrap.fill(LIMIT, 20 if narrow else 60)
+    axes.annotate(limit, (0, 1), (2, 3), color=_NOVELS, size=7 if narrow else 8, path_effects=_halo("white"), **left)
+    across = "How old: the year that the grammar resembles"
+    axes.set_xlabel(across, size=9, labelpad=6, loc="left" if narrow else "center")
     axes.set_title("↑ How strange: the distance from real novels", loc="left", size=9)
+    return crowd
+
+
+def _halo(colour: str) -> list[withStroke]:
+    return [withStroke(linewidth=2, foreground=colour, alpha=0.9)]
 
 
 def _marks(axes: Axes, places: Sequence[Place]) -> None:
@@ -190,18 +219,25 @@ def _marks(axes: Axes, places: Sequence[Place]) -> None:
 
 def _label(place: Place, narrow: bool) -> Label:
     diameter, size = _SIZES[place.rank]
-    lines = [textwrap.fill(line, 26, max_lines=2, placeholder="…") for line in place.label.split("\n")]
-    style = {"color": place.colour, "size": size - 0.6 * narrow, "weight": "bold" if place.rank == "main" else "normal"}
-    halo = {"path_effects": [withStroke(linewidth=1.8, foreground="white", alpha=0.85)], "linespacing": 1.05}
-    return Label("\n".join(lines), place.at, diameter / 2 + 0.4, style | halo)
+    lines = [
+        line if len(line) <= (22 if narrow else 27) else textwrap.fill(line, 22, max_lines=2, placeholder="…")
+        for line in place.label.split("\n")
+    ]
+    style = {
+        "color": place.colour,
+        "size": size * (0.93 if narrow else 1),
+        "weight": "bold" if place.rank == "main" else "normal",
+    }
+    style |= {"path_effects": _halo("white"), "linespacing": 1.05, "multialignment": "left"}
+    return Label("\n".join(lines), place.at, diameter / 2 + 0.4, style)
 
 
-def _landmark(axes: Axes, novel: dict[str, object]) -> Label:
+def _landmark(axes: Axes, novel: dict[str, object], narrow: bool) -> Label:
     x, y = np.asarray(novel["at"], float)
     axes.plot(x, y, "o", color=_NOVELS, ms=3.8, mew=0, zorder=3)
-    halo = [withStroke(linewidth=2, foreground=_PAPER)]
-    style = {"color": "#2B4D66", "size": 7.3, "style": "italic", "family": "serif", "path_effects": halo}
-    return Label(str(novel["text"]), (x, y), 2.3, style)
+    style = {"color": "#2B4D66", "size": 6.8 if narrow else 7.3, "style": "italic", "family": "serif"}
+    text = textwrap.fill(str(novel["text"]), 20 if narrow else 60)
+    return Label(text, (x, y), 2.3, style | {"path_effects": _halo(_PAPER)})
 
 
 def _arrow(axes: Axes, arrow: Arrow) -> None:
@@ -212,7 +248,7 @@ def _arrow(axes: Axes, arrow: Arrow) -> None:
         "ls": "-" if arrow.clear else (0, (2, 1.6)),
     }
     look |= {"arrowstyle": "-|>", "mutation_scale": 13 if main else 8, "shrinkA": gaps[0], "shrinkB": gaps[1]}
-    axes.add_artist(FancyArrowPatch(arrow.start.at, arrow.end.at, zorder=4, **look))
+    axes.add_artist(FancyArrowPatch(arrow.start.at, arrow.end.at, zorder=4.8 if main else 3, **look))
 
 
 def _key(figure: Figure, places: Sequence[Place], arrows: Sequence[Arrow], narrow: bool) -> None:
@@ -222,6 +258,11 @@ def _key(figure: Figure, places: Sequence[Place], arrows: Sequence[Arrow], narro
         key["No clear move"] = Line2D([], [], color=GREY, lw=0.9, ls=(0, (2, 1.6)))
     if any(np.isfinite(place.years).all() for place in places):
         key["Margin of error"] = Line2D([], [], color=GREY, lw=1, alpha=0.6)
-    names, columns = [textwrap.fill(name, 22) for name in key], 2 if narrow else 5 if len(key) <= 5 else 4
+    names, columns = (
+        [textwrap.fill(name, 15 if narrow else 22) for name in key],
+        3 if narrow else 5 if len(key) <= 5 else 4,
+    )
     spacing: dict[str, Any] = {"handletextpad": 0.3, "handlelength": 1.4, "columnspacing": 1.2}
-    figure.legend(key.values(), names, loc="outside lower center", ncols=columns, fontsize=8, **spacing)
+    figure.legend(
+        key.values(), names, loc="outside lower center", ncols=columns, fontsize=7.5 if narrow else 8, **spacing
+    )

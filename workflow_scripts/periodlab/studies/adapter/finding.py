@@ -3,12 +3,12 @@
 from typing import Any, Literal
 
 from periodlab.report.phrases import Sentence, counted, decimal
-from periodlab.studies.period.sentences import Telling
+from periodlab.studies.period.sentences import SHORT_WORDS, Telling
 
 QUESTION = "Does the adapter arrive where prompting only imitates?"
 _HALFWAY = 0.5
 
-Outcome = Literal["arrives", "imitates", "short", "unknown"]
+Outcome = Literal["arrives", "imitates", "short", "too_brief", "unknown"]
 _ARRIVES: dict[Outcome, str] = {
     "imitates": "Yes",
     "arrives": "It arrives, but so does prompting",
@@ -18,6 +18,7 @@ _ARRIVES: dict[Outcome, str] = {
 _OTHERWISE: dict[Outcome, str] = {
     "imitates": "No, it too only imitates",
     "short": "No, it does not get halfway to “{period}”",
+    "too_brief": "The numbers cannot tell, since in texts this short an imitation may pass for the real thing",
     "unknown": "The numbers cannot tell",
 }
 
@@ -30,13 +31,12 @@ def outcome(row: dict[str, Any]) -> Outcome:
         return "short"
     if row["position_low"] <= _HALFWAY or row["strangeness_ratio_low"] is None:
         return "unknown"
-    return (
-        "arrives"
-        if row["strangeness_ratio_high"] <= 1
-        else "imitates"
-        if row["strangeness_ratio_low"] > 1
-        else "unknown"
-    )
+    if row["strangeness_ratio_low"] > 1:
+        return "imitates"
+    # Pastiche that is plainly strange at length lies on the human line when cut to 600 words.
+    if row["words"] < SHORT_WORDS * row["texts"]:
+        return "too_brief"
+    return "arrives" if row["strangeness_ratio_high"] <= 1 else "unknown"
 
 
 def arrival_sentence(rows: list[dict[str, Any]], adapter: str, control: str, telling: Telling) -> Sentence:
@@ -49,7 +49,7 @@ def arrival_sentence(rows: list[dict[str, Any]], adapter: str, control: str, tel
         return Sentence(f"{QUESTION} {_OTHERWISE['unknown']}", f": {why}.")
     prompted = next(iter(by_name.values()), None)
     other = outcome(prompted) if prompted else "unknown"
-    answer = _ARRIVES[other] if (kind := outcome(own)) == "arrives" else _OTHERWISE[kind]
+    answer = _ARRIVES.get(other, _ARRIVES["unknown"]) if (kind := outcome(own)) == "arrives" else _OTHERWISE[kind]
     if kind == "imitates" and other != "imitates":
         answer = "No, it only imitates"
     rest = f": its rewrites of {counted(own['texts'], 'novel')}, with {share:.0%} of their words in changed paragraphs,"

@@ -85,7 +85,7 @@ def _by_label(study: Study, telling: Telling, scale: dict[str, Any], quoted: pd.
         "by": comparison.by,
         "ids": scored["id"],
         "sentences": telling.by_label(ranking, scored, scale),
-        "caveats": faults(scored),
+        "caveats": faults(scored) + smallness(scored, []),
         "passages": passages,
     }
 

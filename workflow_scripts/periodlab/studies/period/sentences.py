@@ -201,10 +201,12 @@ def faults(texts: pd.DataFrame) -> list[str]:
 def smallness(texts: pd.DataFrame, moves: Sequence[Move]) -> list[str]:
     """Says so if there is too little to conclude from."""
     premises, words = max((move.premises for move in moves), default=FEW_PREMISES), texts["words"].median()
-    reasons = [f"no comparison has more than {counted(premises, 'premise')}"] * (premises < FEW_PREMISES)
-    reasons += [f"a typical text has only {counted(words, 'word')}"] if words < SHORT_WORDS else []
-    return (
-        [f"The study is small: {listed(reasons)}. It describes these texts, and may not hold of others."]
-        if reasons
-        else []
-    )
+    said = []
+    if premises < FEW_PREMISES:
+        said.append(f"The study is small: no comparison has more than {counted(premises, 'premise')}.")
+    if words < SHORT_WORDS:
+        said.append(
+            f"A typical text has only {counted(words, 'word')}. At that length each score is rough, and even an "
+            "imitation may not look strange."
+        )
+    return said

@@ -46,7 +46,7 @@ def study_map(tables: StudyTables) -> Map:
     ranked = set(ranking["label"].str.casefold()) if groups else set()
     outside = tables.scores[tables.scores["workflow"] == ""].groupby("model")[COORDINATES].mean()
     outside = outside[~outside.index.astype(str).str.casefold().isin(ranked)].sort_values("year")
-    key = "A model, by its mean text"
+    key = "Another model" if found.moves else "A model"
     models = [
         Place(tables.name(name) * (index < MAX_NAMED_GROUPS), year, ratio, colour=MODEL, rank="minor", key=key)
         for index, (name, year, ratio) in enumerate(outside.itertuples())
@@ -63,7 +63,7 @@ def _arrows(tables: ScoredTables, found: Findings) -> list[Arrow]:
     for move in sorted(moves, key=lambda move: move not in main):
         if not all(scale in move.scales for scale in COORDINATES):
             continue
-        rank: Rank = "main" if move in main and len(main) == 1 else "plain" if few else "minor"
+        rank: Rank = "main" if move in main and len(main) == 1 else "plain" if few and move in main else "minor"
         place = partial(_place, tables, move, rank)
         writer = tables.name(move.workflows[0]) if len(move.workflows) == 1 else f"All {move.parts} workflows"
         start = controls.setdefault(move.workflows, place(move.control, "control_mean", writer))

@@ -137,7 +137,7 @@ def plot_feature_moves(tables: ScoredTables) -> Figure:
         left.set_xlabel(f"Change in position from\n{tables.label(against, 24)}")
         _bars(right, mean["gap"][mean["still_modern"] >= 0.5], mean["gap"] > 0, [GREY, GREY])
         right.set_title(f"What stays like\n{tables.label(zero, 20)}", loc="left")
-        right.set_xlabel(f"Standard deviations from\n{tables.label(one, 20)}")
+        right.set_xlabel(f"Standard deviations from\n{tables.label(one, 20)}", loc="right")
     return figure
 
 
@@ -173,7 +173,9 @@ def plot_calibration_uncertainty(tables: ScoredTables) -> Figure:
     """Intervals from resampling the calibration's authors."""
     table = tables.results("calibration_uncertainty", "estimate")
     order = table.groupby(["group", "workflow"])["estimate"].transform("max")
-    table = table.assign(order=-order).sort_values(["order"], kind="stable")
+    table = table.assign(generated=table["workflow"] != "", order=-order).sort_values(
+        ["generated", "order"], kind="stable"
+    )
     row = table.groupby(["group", "workflow"], sort=False).ngroup()
     table = table[row.isin(ends_of(range(row.max() + 1)))]
     rows, kinds = table.groupby(["group", "workflow"], sort=False), table.groupby("kind", sort=False)

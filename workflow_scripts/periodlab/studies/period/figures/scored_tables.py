@@ -57,7 +57,8 @@ class ScoredTables(Tables):
     @cached_property
     def distinct_groups(self) -> list[str]:
         calibrating = set(self.scores["group"][self.scores["side"].notna()])
-        return [name for name in self.groups if len(self.groups) <= FEW_GROUPS or name in calibrating][:FEW_GROUPS]
+        ordered = sorted(self.groups, key=lambda name: name not in calibrating)
+        return [name for name in ordered if len(ordered) <= FEW_GROUPS or name in calibrating][:FEW_GROUPS]
 
     @cached_property
     def workflows(self) -> list[str]:
