@@ -231,6 +231,18 @@ def test_the_simulation_finding_says_if_matching_lengths_removes_it():
     assert "but not clearly" not in simulate({"whole": [(0.1, 0.01)], "500": [(0.1, 0.01)]})
 
 
+def test_no_clear_evidence_never_stands_beside_an_interval_that_leaves_out_zero():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"difference": rng.normal(size=300), "p_holm": rng.random(300) ** 3})
+    table = table.assign(low=table["difference"] - rng.random(300), high=table["difference"] + rng.random(300))
+    for row in tally(table, 0.95)["rows"]:
+        limits = {"difference_low": row["low"], "difference_high": row["high"]}
+        for kind in (row["verdict"], by_interval(row | limits, "difference", rng.integers(5, 20))):
+            holds_zero = row["low"] <= 0 <= row["high"]
+            assert holds_zero or kind != "unclear"
+            assert not (holds_zero and kind in ("higher", "lower"))
+
+
 def simulate(lengths):
     """`lengths` gives each contrast's difference and adjusted p."""
 

@@ -34,7 +34,7 @@ _CROWD, _EDGE = 8, 0.17
 LIMIT = "95% of real novels lie below this line"
 _LANDMARKS = RESOURCES / "report/landmarks.txt"
 _PAPER, _NOVELS = "#F1F5F8", "#46708F"
-_TICKS = np.array([0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 6, 10, 20, 50, 100])
+_TICKS = np.array([0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4, 6, 10, 20, 50, 100])
 _COORDINATES = ["year", "strangeness_ratio"]
 
 Rank = Literal["main", "plain", "minor"]
@@ -97,7 +97,7 @@ class Map:
         FigureCanvasAgg(figure)
         axes = figure.subplots()
 
-        crowd = _frame(axes, novels, places, [place for place in self.places if place.label and place.known], narrow)
+        crowd = _frame(axes, novels, places, narrow)
         axes.plot(*novels[_COORDINATES].to_numpy(float).T, "o", color=BACKDROP, ms=2.4 if narrow else 3.2, mew=0)
         _marks(axes, places)
         margin = Margin(axes, [_label(place, narrow) for place in crowd])
@@ -164,22 +164,23 @@ def _clear_of(axes: Axes, points: Floats, busy: Floats) -> Flags:
     return np.asarray((np.abs(own[:, None] - other) > [0.09, 0.06]).any(axis=2).all(axis=1))
 
 
-def _frame(
-    axes: Axes, novels: pd.DataFrame, places: Sequence[Place], named: Sequence[Place], narrow: bool
-) -> list[Place]:
-    """Set the axes, and return those of `named` that are to be listed in the margin.
+def _frame(axes: Axes, novels: pd.DataFrame, places: Sequence[Place], narrow: bool) -> list[Place]:
+    """Set the axes, and return the places that are to be listed in the margin.
 
     Intervals and single texts may run off the edge, so that one of them cannot squeeze the rest into a corner.
     """
     spans = novels[_COORDINATES].astype(float).quantile([0.002, 0.998]).dropna().to_numpy()
     years, ratios = np.vstack([spans, *(place.at for place in places)]).T
     room = max(np.ptp(years), 100)
-    crowd = [place for place in named if place.year > years.max() - _EDGE * room]
+    crowd = [
+        place for place in places if place.label and place.rank != "main" and place.year > years.max() - _EDGE * room
+    ]
     crowd = crowd if len(crowd) >= _CROWD else []
     axes.set_xlim(years.min() - 0.03 * room, years.max() + (0.11 if crowd and narrow else 0.07) * room)
     low, high = min(float(ratios.min()), 0.8), max(float(ratios.max()), 1.25)
     axes.set(yscale="log", ylim=(low * (low / high) ** 0.04, high * (high / low) ** 0.08))
     ticks = _TICKS[(axes.get_ylim()[0] < _TICKS) & (axes.get_ylim()[1] > _TICKS)]
+    ticks = ticks if high < 3 else ticks[~np.isin(ticks, (1.25, 2.5))]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.yaxis.set_minor_locator(NullLocator())
     dates = MaxNLocator(4 if narrow else 8, steps=[1, 5, 10], integer=True).tick_values(*axes.get_xlim())

@@ -72,3 +72,11 @@ def test_five_thousand_texts(models, premises):
     assert len(ranking.groups) == models
     assert len(ranking.tests) == (models * (models - 1) if models <= MAX_TESTED_GROUPS else 0)
     assert "nan" not in " ".join(ranking.sentences("Old", "New"))
+
+
+def test_the_sentences_say_if_the_first_group_is_untested_or_loops():
+    scores = stories(3, 8)
+    lone = pd.concat([scores, scores[:1].assign(model="lone", position=9, repetition=0.6)], ignore_index=True)
+    said = rank(lone, "model").sentences("Old", "New")
+    assert said[1].endswith("and “lone”, with one text, could not be tested.")
+    assert said[2].startswith("All 4 groups are stranger") and "1 of them in “lone”" in said[2]

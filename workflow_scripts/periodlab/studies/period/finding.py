@@ -88,7 +88,7 @@ class Findings:
     @property
     def lead(self) -> Move | None:
         """An average leads only if it speaks for its workflows, or none of them has anything to say alone."""
-        for average in sorted(self.averages, key=lambda move: not move.clear):
+        for average in sorted(self.averages, key=lambda move: (not move.clear, -move.premises)):
             agreeing = sum(move.verdict == average.verdict for move in self.parts_of(average))
             if average.clear and 2 * agreeing > average.parts:
                 return average

@@ -162,10 +162,10 @@ class Telling:
         )
         years = ranking.tests[ranking.tests["measure"] == "year"]
         dates = [f"{self.quoted(row['label'])} reads like {row['year']:.0f}" for _, row in ranking.groups.iterrows()]
-        gaps = ["more than chance" if kind in CLEAR else "perhaps chance" for kind in years["verdict"]]
+        gaps = ["is more than chance" if kind in CLEAR else "could be chance" for kind in years["verdict"]]
         return [
             Sentence(head, rest),
-            *(Sentence("", f"{listed(dates)}, a gap that is {gap}.") for gap in gaps),
+            *(Sentence("", f"{listed(dates)}, a gap that {gap}.") for gap in gaps),
             *said[2:],
         ]
 
@@ -193,8 +193,8 @@ def faults(texts: pd.DataFrame) -> list[str]:
         more = f", as are over {percent(LOOPING)} in {counted(len(loops) - 1, 'other text')}" * (len(loops) > 1)
         said.append(f"In {worst['id']}, {percent(worst['repetition'])} of the words are repeated passages{more}.")
     if len(features := texts["rests_on"].dropna().loc[lambda names: names != ""]):
-        names = listed(map(plain_name, features.value_counts().index[:3]))
-        said.append(f"In {counted(len(features), 'text')}, the position rests on a single feature ({names}).")
+        name = "most often " * (features.nunique() > 1) + plain_name(features.mode()[0])
+        said.append(f"In {counted(len(features), 'text')}, the position rests on a single feature ({name}).")
     return said
 
 

@@ -18,7 +18,7 @@ from periodlab.studies.simulation import page as simulation
 
 _FACTS = {"period": period.facts, "adapter": adapter.facts, "simulation": simulation.facts}
 # The macros of a study's template, each of which has its place in the page.
-_SUMMARY = ("question", "picture", "sentences", "quotations", "terms")
+_SUMMARY = ("question", "picture", "sentences", "quotations", "measures", "terms")
 _PARTS = (*_SUMMARY, "title", "results", "left_out", "samples", "methods", "usage")
 
 

@@ -50,8 +50,8 @@ def _compare(values: pd.Series, sides: Sides) -> Row:
     authors = values.groupby(sides.unit).mean()
     a, b = (authors[side].dropna().to_numpy() for side in (sides.period, ~sides.period))
     if min(len(a), len(b)) < 2:
-        side = "period" if len(a) < 2 else "modern"
-        return row | {"note": f"{NOT_APPLICABLE}known for fewer than two authors on the {side} side"}
+        side = 1 if len(a) < 2 else 0
+        return row | {"note": f"{NOT_APPLICABLE}known for fewer than two authors on the side at {side}"}
     sds = np.sqrt([squares(own) / (len(own) - 1) for own in (a, b)])
     row |= {"period": a.mean(), "modern": b.mean(), "period_sd": sds[0], "modern_sd": sds[1]}
     return row | {"difference": float(ratio(a.mean() - b.mean(), np.sqrt((sds**2).mean())))}

@@ -15,8 +15,8 @@ def compared_texts(scores: Path, comparison: Comparison, stored: list[str]) -> p
     texts = pd.DataFrame(read_cells(scores))
     if comparison.corpora:
         return texts[texts["corpus"].isin(comparison.corpora)]
-    own = texts[~texts["corpus"].isin(stored)]
-    return own if (own[label_column(texts, comparison.by)] != "").any() else texts
+    own, labelled = ~texts["corpus"].isin(stored), texts[label_column(texts, comparison.by)] != ""
+    return texts[own if (own & labelled).any() else own | labelled]
 
 
 def rank_texts(scores: Path, comparison: Comparison, stored: list[str], settings: Inference, tables: Files) -> None:

@@ -72,6 +72,8 @@ class Ranking:
         if not clear:
             return f"{allowing}, no two of the {groups:,} groups differ clearly, so their order may be chance."
         lead = f"{top['name']} lies clearly beyond {top['above'] or 'none'} of the other {groups - 1:,} groups"
+        if top["units"] == 1:
+            lead = f"{top['name']}, with one {'text' if top['texts'] == 1 else top['unit']}, could not be tested"
         return f"{allowing}, {clear:,} {'shows' if clear == 1 else 'show'} a clear difference, and {lead}."
 
 
@@ -80,19 +82,22 @@ def _place(group: dict[Any, Any]) -> str:
 
 
 def _strangeness(groups: list[dict[Any, Any]]) -> str:
-    if not (measured := [group for group in groups if pd.notna(group["strangeness_ratio"])]):
+    if len(measured := [group for group in groups if pd.notna(group["strangeness_ratio"])]) < 2:
         return ""
     most = max(measured, key=lambda group: group["strangeness_ratio"])
     beyond, value = sum(group["strangeness_ratio"] > 1 for group in measured), decimal(most["strangeness_ratio"])
     if not beyond:
         said = f"No group is strange beside real novels: the highest strangeness is {value}, and their limit is 1"
     else:
+        share = f"{beyond:,} of the" if beyond < len(measured) else "All" if beyond > 2 else "Both"
         said = (
-            f"{beyond:,} of the {len(measured):,} groups {'is' if beyond == 1 else 'are'} stranger on average than 95% "
-            f"of real novels, with {most['name']} at {value} times their limit"
+            f"{share} {f'{len(measured):,} ' * (share != 'Both')}groups {'is' if beyond == 1 else 'are'} stranger on "
+            f"average than 95% of real novels, with {most['name']} at {value} times their limit"
         )
     if looping := sum(group["looping"] for group in groups):
         said += f"; over {percent(LOOPING)} of the words are repeated passages in {counted(looping, 'text')}"
+        if groups[0]["looping"]:
+            said += f", {groups[0]['looping']:,} of them in {groups[0]['name']}, whose first place may rest on that"
     return said + "."
 
 

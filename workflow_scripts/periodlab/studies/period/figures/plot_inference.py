@@ -59,7 +59,7 @@ def plot_effects(tables: ScoredTables) -> Figure:
                 plot_estimates(axes, part, "difference", part["y"], color=colour, mfc=colour if clear else "white")
             label_rows(axes, labels, [0])
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        _title(panels[index * len(measures)], tables, condition)
+        _title(panels[index * len(measures)], tables, condition, _part(len(names), len(order.get_group(condition))))
     for axes, measure in zip(panels[-len(measures) :], measures, strict=True):
         axes.set_xlabel(f"Change in {MEASURES[measure].lower()}")
     marks = {f"A clear change{_level(rows)}": GREY, "No clear change": "white"}
@@ -96,7 +96,8 @@ def plot_effects_by_variant(tables: ScoredTables) -> Figure:
 def plot_pairs(tables: ScoredTables) -> Figure:
     """A line for each pair, from its control text to its treated one. Few workflows leave room for every measure."""
     rows = tables.results("pairs", "difference")
-    sets = list(rows.groupby(["condition", "workflow"]))[:_MAX_PANELS]
+    every = list(rows.groupby(["condition", "workflow"]))
+    sets = every[:_MAX_PANELS]
     measures = [name for name in MEASURES if name in set(rows["scale"])][: None if len(sets) <= FEW_WORKFLOWS else 1]
     across = min(len(sets), 4)
     down = len(measures) * math.ceil(len(sets) / across)
@@ -119,6 +120,8 @@ def plot_pairs(tables: ScoredTables) -> Figure:
         axes.set_title(f"{heading}{solid.sum()} of {len(own)} {'fall' if measure == 'year' else 'rise'}", fontsize=8)
     for axes in panels[len(sets) * len(measures) :]:
         axes.remove()
+    if len(sets) < len(every):
+        figure.suptitle("Pairs" + _part(len(sets), len(every)))
     return figure
 
 
@@ -148,6 +151,7 @@ def plot_transfer(tables: ScoredTables) -> Figure:
 
 def _transfer_grid(tables: ScoredTables, rows: pd.DataFrame) -> Figure:
     groups = list(rows.groupby("condition"))[:2]
+    part = _part(len(groups), rows["condition"].nunique())
     figure, panels = new_figure(sum(2.6 + 0.14 * own["train"].nunique() for _, own in groups), len(groups))
     for axes, (condition, own) in zip(panels, groups, strict=True):
         auc, p = (own.pivot(index="train", columns="test", values=name) for name in ("auc", "p"))
@@ -157,7 +161,7 @@ def _transfer_grid(tables: ScoredTables, rows: pd.DataFrame) -> Figure:
         axes.set_xticks(range(len(auc)), [tables.label(name, 40) for name in auc.columns], rotation=90, fontsize=7)
         axes.set_yticks(range(len(auc)), [tables.label(name, 40) for name in auc.index], fontsize=7)
         axes.set(xlabel="Tested on", ylabel="Trained on", facecolor=LIGHT)
-        _title(axes, tables, condition)
+        _title(axes, tables, condition, part)
         figure.colorbar(image, ax=axes, shrink=0.6, label="AUC (a dot: p < 0.05)")
     _caveats(figure, rows)
     return figure
@@ -207,7 +211,7 @@ def plot_marker_alignment(tables: ScoredTables) -> Figure:
         axes.plot(own["share"], y, "o", ms=5, color=tables.look(condition)["color"])
         names = [_SCOPES.get(scope) or tables.label(name) for scope, name in own[["scope", "workflow"]].to_numpy()]
         label_rows(axes, names, notes=_p_labels(own))
-        _title(axes, tables, condition)
+        _title(axes, tables, condition, _part(len(own), len(every)))
     axes.set_xlim(-0.02, 1.02)
     axes.set_xlabel(f"Markers that move toward {tables.label(tables.ends[1])}\n(grey: the range under random labels)")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -246,6 +250,10 @@ def _p_labels(rows: pd.DataFrame) -> list[str]:
 def _level(*tables: pd.DataFrame) -> str:
     levels = [level for table in tables for level in table["confidence"].dropna()]
     return f", with {100 * levels[0]:g}% interval" if levels else ""
+
+
+def _part(shown: int, total: int) -> str:
+    return f" ({shown} of {total}; the table has all)" if shown < total else ""
 
 
 def _title(axes: Axes, tables: ScoredTables, condition: object, detail: str = "") -> None:

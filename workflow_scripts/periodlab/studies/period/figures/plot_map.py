@@ -17,6 +17,7 @@ from periodlab.studies.period.figures.scored_tables import MEASURES, ScoredTable
 from periodlab.studies.period.finding import FEW_WORKFLOWS, Findings, Move
 
 COORDINATES = ["year", "strangeness_ratio"]
+_SOME_REPETITION = 0.02
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,11 @@ def _arrows(tables: ScoredTables, found: Findings) -> list[Arrow]:
         rank: Rank = "main" if move in main and len(main) == 1 else "plain" if few and move in main else "minor"
         place = partial(_place, tables, move, rank)
         writer = tables.name(move.workflows[0]) if len(move.workflows) == 1 else f"All {move.parts} workflows"
-        start = controls.setdefault(move.workflows, place(move.control, "control_mean", writer))
-        end = place(move.condition, "mean", writer)
-        if rank != "main":
-            # Colour tells the conditions apart, so a workflow is named once, at the head of its best arrow.
-            named = len(controls) <= MAX_NAMED_GROUPS and not any(arrow.start is start for arrow in arrows)
-            end = replace(end, label=writer * named)
+        start, end = place(move.control, "control_mean", writer), place(move.condition, "mean", writer)
+        # Colour tells the conditions apart, so a workflow is named once: among many, beside its control.
+        if rank != "main" and move.workflows not in controls and len(controls) < MAX_NAMED_GROUPS:
+            start, end = (start, replace(end, label=writer)) if few else (replace(start, label=writer), end)
+        start = controls.setdefault(move.workflows, start)
         arrows.append(Arrow(start, end, move.clear))
     return arrows
 
@@ -99,8 +99,11 @@ def plot_ranking(tables: StudyTables) -> Figure:
     if (every := tables.read("ranking")).empty:
         raise NotApplicable(f"no text has a {tables.by}")
     rows, colour = every.loc[ends_of(list(every.index))], tables.ranking_colour(every)
-    titles = {name: title for name, title in (MEASURES | {"repetition": "Repetition"}).items() if rows[name].any()}
-    titles = titles or {"position": "Position"}
+    titles = {
+        name: title for name, title in (MEASURES | {"repetition": "Repetition"}).items() if rows[name].notna().any()
+    }
+    if not rows["repetition"].max() > _SOME_REPETITION:
+        titles.pop("repetition", None)
     figure, panels = new_figure(1.0 + row_height(len(rows)) * len(rows), 1, len(titles), sharey=True)
     for axes, (measure, title) in zip(panels, titles.items(), strict=True):
         plot_estimates(axes, rows, measure, np.arange(len(rows)), color=colour)
@@ -110,7 +113,7 @@ def plot_ranking(tables: StudyTables) -> Figure:
         axes.tick_params(labelsize=8)
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=measure == "year"))
         if measure == "repetition":
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     cut = f" These are the first and last of {len(every):,} groups." * (len(rows) < len(every))
     figure.supxlabel("Position 0 is “{}” and 1 is “{}”.".format(*tables.ends) + cut, fontsize=8, wrap=True)
     return figure

@@ -34,7 +34,7 @@ from periodlab.studies.period.figures.scored_tables import ScoredTables
 from periodlab.studies.period.finding import FEW_WORKFLOWS
 
 _TOP_FEATURES = 12
-_CUT = "\nOnly the first and the last rows are shown"
+_CUT = "\nOnly the first and the last are shown"
 _MAX_FEATURE_PANELS = 4
 _PANELS_ACROSS, _MAX_PANELS = 4, 28
 
@@ -89,7 +89,8 @@ def _strip(axes: Axes, texts: pd.DataFrame, mean: float, y: float, spread: float
 def plot_drift(tables: ScoredTables) -> Figure:
     """Mean position from start to end, with a panel for the groups and one for each workflow."""
     means = tables.results("drift_means", "position")
-    workflows = list(means.groupby("workflow"))[:_MAX_PANELS]
+    every = list(means.groupby("workflow"))
+    workflows = ends_of(every, _MAX_PANELS)
     down = math.ceil(len(workflows) / _PANELS_ACROSS)
     figure, panels = new_figure(1.2 + max(1.25 * down, 2.0), down, min(_PANELS_ACROSS, len(workflows)), sharey=True)
     for axes, (workflow, own) in zip(panels, workflows, strict=False):
@@ -103,7 +104,7 @@ def plot_drift(tables: ScoredTables) -> Figure:
     for axes in panels[len(workflows) :]:
         axes.remove()
     figure.supylabel("Position")
-    figure.suptitle("From the start of a text to its end (any bands are intervals)")
+    figure.suptitle("From the start of a text to its end (any bands are intervals)" + _CUT * (len(every) > _MAX_PANELS))
     tables.legend(figure, means)
     return figure
 
