@@ -117,8 +117,10 @@ def test_the_finding_is_printed_before_the_tables_are_made_and_again_at_the_end(
     early, summary = (
         (study.folder / "results" / name).read_text() for name in ("novels/pairs/finding.txt", "summary.txt")
     )
-    assert study.output.index(early) < study.output.index("] place_texts") < study.output.rindex(summary)
-    assert early.split("\n\n")[:2] == summary.split("\n\n")[:2] and "Its grammar reads like" in early
+    events = ["] tell_finding pairs", early, "] write_report", summary]
+    assert sorted(events, key=study.output.index) == events
+    assert study.output.index("] tell_finding pairs") < study.output.index("] compare_conditions")
+    assert early.strip().split("\n\n")[:2] == summary.split("\n\n")[:2] and "Its grammar reads like" in early
     assert " ".join(summary.split("\n\n")[0].split()) in section(study.folder / "results/report.html", "findings")
 
 

@@ -79,9 +79,9 @@ def write_labels(axes: Axes, labels: Sequence[Label], lines: Floats, dots: Float
     texts = [axes.annotate(labels[k].text, labels[k].at, (0, 0), textcoords="offset points") for k in named]
     for k, text in zip(named, texts, strict=True):
         text.set(ha="center", va="center", zorder=6, **labels[k].style)
-    sizes = [text.get_window_extent().size * points / 2 + _PADDING for text in texts]
+    sizes = [np.array(text.get_window_extent().size) * points / 2 + _PADDING for text in texts]
     options = [_Options.around(marks[k], labels[k].radius, half) for k, half in zip(named, sizes, strict=True)]
-    taken, frame = np.vstack([fixed, np.hstack([marks - radii, marks + radii])]), axes.bbox.extents * points
+    taken, frame = np.vstack([fixed, np.hstack([marks - radii, marks + radii])]), np.array(axes.bbox.extents) * points
     base = [
         own.fixed_cost(frame, taken, on_page(lines).reshape(-1, 2, 2), on_page(dots), np.delete(marks, k, axis=0))
         for k, own in zip(named, options, strict=True)

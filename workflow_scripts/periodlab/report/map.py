@@ -171,7 +171,7 @@ def _frame(axes: Axes, novels: pd.DataFrame, places: Sequence[Place], narrow: bo
     """
     spans = novels[_COORDINATES].astype(float).quantile([0.002, 0.998]).dropna().to_numpy()
     years, ratios = np.vstack([spans, *(place.at for place in places)]).T
-    room = max(np.ptp(years), 100)
+    room = max(float(np.ptp(years)), 100.0)
     crowd = [
         place for place in places if place.label and place.rank != "main" and place.year > years.max() - _EDGE * room
     ]

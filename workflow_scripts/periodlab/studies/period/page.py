@@ -39,7 +39,7 @@ def facts(study: Study, exhibits: Exhibits, files: list[str]) -> dict[str, Any]:
     tested = effects.query("variant == 'primary' and scale == 'position' and p.notna()")
     ranked = _by_label(study, telling, scale, quoted) if period.compare or not found.moves else None
     if lead := found.lead:
-        summary = {
+        summary: dict[str, Any] = {
             "sentences": telling.summary(found) + (ranked["sentences"][:2] if ranked else []),
             "caveats": faults(texts := lead.texts(scores)) + smallness(texts, found.moves),
             "passages": _passages(found, lead, quoted),
