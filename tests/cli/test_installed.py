@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from periodlab.core.tables import read_table
-from periodlab.layout import ROOT
+from periodlab.layout import RESOURCES, ROOT
 
 pytestmark = pytest.mark.xdist_group("installed")
 
@@ -41,8 +41,23 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
+def test_the_tutorial_leads_from_texts_to_lines(shell, tmp_path):
+    (tmp_path / "stories").mkdir()
+    for name, example in (("story", "victorian"), ("stories/a1", "victorian"), ("stories/b1", "plain")):
+        (tmp_path / f"{name}.txt").write_bytes((RESOURCES / f"examples/{example}_story.txt").read_bytes())
+    (tmp_path / "stories.csv").write_text(blocks("tutorial.md", "csv")[0])
+    said = shell("".join(blocks("tutorial.md", "sh")[:-3]), tmp_path)
+
+    assert "Its grammar resembles" in said and "<mark" in (tmp_path / "story.html").read_text()
+    victorian, plain = read_table(tmp_path / "scores.csv")["position"]
+    assert victorian > plain
+    assert said.index("Model A") < said.index("Model B")
+    uses = re.findall(r"(?i)\bupon\b", "".join(path.read_text() for path in (tmp_path / "stories").iterdir()))
+    assert len(read_table(tmp_path / "upon.csv")) == len(uses) > 0
+
+
 def test_the_tutorial_runs_as_written_under_its_own_names(shell, tmp_path):
-    start, run, score = blocks("tutorial.md", "sh")
+    start, run, score = blocks("tutorial.md", "sh")[-3:]
     said = shell(start, tmp_path)
     study = tmp_path / "fifties"
     (study / "prompts/period.txt").write_text(blocks("tutorial.md", "text")[0])
