@@ -47,7 +47,7 @@ def test_every_output_is_named_and_reaches_its_job():
 def test_each_preset_passes_a_dry_run(tmp_path, preset):
     run = periodlab(tmp_path, "--dry-run", "--configfile", preset)
     assert run.returncode == 0, run.stderr
-    assert ("train_adapter" if preset.stem == "rewriting" else "check_budget") in run.stdout + run.stderr
+    assert ("check_budget" if "\nbudget:" in preset.read_text() else "train_adapter") in run.stdout + run.stderr
 
 
 def test_a_faulty_config_stops_the_run_in_one_line(tmp_path):

@@ -1,6 +1,8 @@
 """Everything that decides a text's counts. Snakemake imports this to check stored counts before a run."""
 
 import tomllib
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import StringConstraints, ValidationError
@@ -45,16 +47,22 @@ class FeatureLists(Settings):
 
 
 def read_lists(features: Features) -> FeatureLists:
+    return _parse_lists(locate(features.lists).read_bytes(), features.lists)
+
+
+# Each text of thousands asks for them.
+@cache
+def _parse_lists(content: bytes, path: Path) -> FeatureLists:
     try:
-        lists = FeatureLists.model_validate(tomllib.loads(locate(features.lists).read_text(encoding="utf-8-sig")))
+        lists = FeatureLists.model_validate(tomllib.loads(content.decode("utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
-        raise UserError(f"{features.lists}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        raise UserError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     except ValueError as error:
-        raise UserError(f"{features.lists} is not TOML in UTF-8: {error}") from error
+        raise UserError(f"{path} is not TOML in UTF-8: {error}") from error
     names = lists.names()
     if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise UserError(f"{features.lists} lists {repeated[0]} twice; remove one")
+        raise UserError(f"{path} lists {repeated[0]} twice; remove one")
     return lists
 
 
