@@ -81,7 +81,7 @@ STARTER = pd.concat([scores([0.02, -0.01], 4, first=1), scores([0.6], 10)], igno
             "novels. In the other 2 comparisons, w1 (+0.02) and w2 (−0.01) had too few premises to tell.",
         ),
         (scores([-0.3], 12), "“Noir” moved the prose of First away from “Pulp”", "none of its 12 texts is stranger"),
-        (scores([0], 12), "There is no clear evidence that “Noir” moved", "(a gap that could be chance)"),
+        (scores([0], 12), "There is no clear evidence that “Noir” moved", "(either gap could be chance)"),
         (scores([0.9], 5), "There are too few premises to tell", "5 of 5 pairs rose)."),
         (scores([0.9], 6), "“Noir” moved the prose of First toward", "p = 0.031)."),
         (
@@ -116,6 +116,12 @@ def test_the_period_finding(tmp_path, table, opening, also):
     assert said.startswith(opening)
     assert also in said
     assert not {"nan", "None"} & set(said.replace("(", " ").replace(",", " ").split())
+
+
+def test_a_borderline_workflow_is_not_averaged_with_much_smaller_ones(tmp_path):
+    result = found(tmp_path, pd.concat([scores([0.05], 10), scores([0.3, 0.3], 4, first=1)], ignore_index=True))
+    assert result.averages[0].clear
+    assert (result.lead.workflows, result.lead.verdict) == (("w0",), "borderline")
 
 
 def test_the_first_workflows_finding_allows_for_the_comparisons_to_come(tmp_path):

@@ -1,6 +1,7 @@
 """What each condition did, and which of those results a reader should meet first."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -87,12 +88,17 @@ class Findings:
 
     @property
     def lead(self) -> Move | None:
-        """An average leads only if it speaks for its workflows, or none of them has anything to say alone."""
+        """An average leads only if it speaks for its workflows, or they are of a size and none is clear alone."""
         for average in sorted(self.averages, key=lambda move: (not move.clear, -move.premises)):
             agreeing = sum(move.verdict == average.verdict for move in self.parts_of(average))
             if average.clear and 2 * agreeing > average.parts:
                 return average
-            if not self.moves[0].clear and (average.clear or average.parts > FEW_WORKFLOWS):
+            sizes = [move.premises for move in self.parts_of(average)]
+            if (
+                not self.moves[0].clear
+                and 2 * median(sizes) > max(sizes)
+                and (average.clear or average.parts > FEW_WORKFLOWS)
+            ):
                 return average
         return self.moves[0] if self.moves else None
 

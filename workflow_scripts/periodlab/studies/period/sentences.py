@@ -90,6 +90,7 @@ class Telling:
         if not (year and strange):
             return []
         doubts = [" (a gap that could be chance)" * (row["verdict"] not in CLEAR) for row in (year, strange)]
+        doubts = ["", " (either gap could be chance)"] if all(doubts) else doubts
         ratios = move.texts(self.scores, move.condition)["strangeness_ratio"].dropna()
         beyond = int((ratios > 1).sum())
         return [

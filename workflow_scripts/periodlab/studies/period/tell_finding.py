@@ -10,7 +10,7 @@ from periodlab.core.files import write_text
 from periodlab.core.job import Files, run_job
 from periodlab.core.tables import read_table
 from periodlab.grammar.counts import concatenate, read_counts
-from periodlab.report.phrases import counted, paragraphs
+from periodlab.report.phrases import paragraphs
 from periodlab.studies.period.compare.compare_conditions import comparison_tables
 from periodlab.studies.period.compare.place import place_tables
 from periodlab.studies.period.compare.populations import under_study
@@ -41,7 +41,7 @@ def tell_finding(
     said = [str(sentence) for sentence in telling.summary(found)]
     said += telling.losses(read_table(novels.named("excluded")), control) + faults(scores[under_study(scores)])
     if pending and found.lead and found.lead.verdict == "borderline":
-        said.append(f"The report will settle this, once {counted(pending, 'more comparison')} can be allowed for.")
+        said.append("The report's p may be smaller, once the other comparisons have been made.")
     write_text(finding, text := paragraphs(said))
     if said and control:
         print(f"\n{text}", flush=True)
