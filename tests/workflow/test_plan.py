@@ -56,6 +56,7 @@ def folder(tmp_path, monkeypatch):
         ("[contemporary]", "[c19]", "has the group c19 on both sides"),
         ("control: plain", "control: plane", "no condition is named plane; did you mean plain?"),
         ("  control: plain\n", "", "`period.control` is missing; set it to one of old, plain"),
+        ("  control", "  compare: {by: Auther}\n  control", "no label is named auther; did you mean author?"),
         ("model: small", "model: tiny", "no model is named tiny; use small"),
         ("{name: plain}", "{name: OLD}", "two of `conditions` are named old"),
         ("name: pairs", "name: my pairs", "use only letters, digits"),

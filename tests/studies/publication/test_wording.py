@@ -210,6 +210,8 @@ def test_the_adapter_finding_follows_the_interval(low, high, passages, opening):
     row |= {"passages": passages, "fact_failures": 0.2, "length_ratio": 1.1, "unchanged": 0.05}
     row["verdict"] = by_interval(row, "position_shift", passages)
     facts = {"systems": dict.fromkeys(("adapter", "adapter_best", "modern", "period"), row), "contrasts": {}}
+    # What users get is the checked rewrite.
+    facts["systems"]["adapter"] = row | {"verdict": "higher", "position": 9}
     facts |= {"judge": {"auc": 0.55, "auc_low": 0.45, "auc_high": 0.65}, "few_inputs": False, "few_pairs": False}
     module = TEMPLATES.get_template("adapter.html").make_module(facts | {"join": None, "QUESTION": QUESTION})
     assert f"The numbers cannot tell, since it was given no novels to rewrite. {opening}" in text(module.sentences())

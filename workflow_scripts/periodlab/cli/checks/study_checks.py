@@ -13,7 +13,7 @@ from periodlab.config.load import load_study
 from periodlab.config.study import Study
 from periodlab.core.errors import UserError, require_known
 from periodlab.corpus.listing.authors import author_keys, require_known_authors
-from periodlab.corpus.manifest import Text
+from periodlab.corpus.manifest import COLUMNS, LABEL, Text
 from periodlab.grammar.method import describe_method, require_same_method
 from periodlab.layout import locate
 from periodlab.studies.period.generate.check import check_assignment
@@ -64,6 +64,11 @@ def _check_names(plan: Plan) -> None:
         require_known("period.dating", "group", period.dating.groups, groups)
         dated = [text for text in texts if text.group in period.dating.groups and text.year is not None]
         require_dated_authors(len({author_keys([text.author])[0] or text for text in dated}))
+
+    if period.compare:
+        labels = {*COLUMNS, "published", "corpus", "side", *(name for text in texts for name in text.labels)}
+        by = period.compare.by.strip().casefold().removeprefix(LABEL)
+        require_known("period.compare.by", "label", [by], {name.casefold() for name in labels})
 
     imported = {text.workflow for text in texts if text.workflow}
     if clash := sorted(plan.assignments.keys() & (imported | plan.corpora.keys())):
