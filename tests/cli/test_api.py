@@ -13,6 +13,7 @@ import periodlab
 from periodlab.cli.checks.study_checks import make_plan
 from periodlab.cli.main import main
 from periodlab.cli.score_command import _lexicon, _state
+from periodlab.cli.score_command import score as score_command
 from periodlab.core.tables import read_table, write_rows
 from periodlab.layout import PACKAGE
 from tests.fixtures.scoring import modern, old, write
@@ -71,6 +72,20 @@ def test_a_data_frame_gives_counts_lines_and_a_ranking(study):
 def test_a_mistyped_path_is_never_scored_as_prose(typed):
     with pytest.raises(periodlab.UserError, match=r"check (the|its) path"):
         periodlab.score([old(), typed])
+
+
+@pytest.mark.parametrize(("typed", "near"), [("storeis/a.txt", "stories"), ("stories/gohst.txt", "ghost.txt")])
+def test_a_misspelt_path_brings_a_near_one(typed, near):
+    write("stories/ghost.txt", "Text.")
+    with pytest.raises(periodlab.UserError, match=f"did you mean '{near}'"):
+        score_command([typed])
+
+
+def test_score_does_not_speak_of_the_starter(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PERIODLAB_HOME", str(tmp_path))
+    score_command(["--features"])
+    said = capsys.readouterr()
+    assert not said.err and "Invented example" in said.out.splitlines()[0]
 
 
 def test_an_error_in_the_job_is_an_exception(study):

@@ -3,8 +3,9 @@ import pytest
 from periodlab.core.errors import UserError
 from periodlab.corpus.sample import Block, Passage
 from periodlab.grammar.feature_examples import EXAMPLES
-from periodlab.grammar.feature_names import example, example_parts, find_feature, plain_name
+from periodlab.grammar.feature_names import example, example_parts, find_feature, full_name, near_features, plain_name
 from periodlab.grammar.features import count_blocks
+from periodlab.scoring.wording import named
 
 
 def test_every_feature_has_a_name_of_its_own_without_a_tag(lists):
@@ -36,10 +37,15 @@ def test_a_users_own_feature_has_a_name(feature, name):
     assert (plain_name(feature), example(feature)) == (name, "")
 
 
-def test_every_feature_is_found_by_its_name_and_its_key(lists):
+@pytest.mark.parametrize("printed", [plain_name, full_name, named, str])
+def test_every_feature_is_found_by_whatever_it_is_called(lists, printed):
     names = lists.names()
-    assert [find_feature(plain_name(name).upper(), names) for name in names] == names
-    assert [find_feature(name, names) for name in names] == names
+    assert [find_feature(printed(name).upper(), names) for name in names] == names
+
+
+def test_a_pair_is_named_in_school_grammar():
+    assert full_name("bigram:AUX_SCONJ") == "auxiliaries followed by a subordinating conjunction"
+    assert full_name("bigram:PART_ADJ") == "uses of “to”, “not” or “'s” followed by an adjective"
 
 
 @pytest.mark.parametrize(
@@ -50,7 +56,13 @@ def test_every_feature_is_found_by_its_name_and_its_key(lists):
         ("modals", "agg:modals"),
         ("Relative clause", "dep:relcl"),
         ("adjective noun", "bigram:ADJ_NOUN"),
-        ("to/not/'s + the/a/this pairs", "bigram:PART_DET"),
+        ("to, not or 's + determiner pairs", "bigram:PART_DET"),
+        ("*Whilst*", "text:whilst"),
+        ("hers", "text:hers"),
+        ("Mark", "text:mark"),
+        ("word  that", "text:word that"),
+        ("text:passive", "text:passive"),
+        ("later:airport", "text:airport"),
         ("verbs", "pos:VERB"),
         ("a", "word:a"),
     ],
@@ -59,7 +71,19 @@ def test_a_feature_is_found_as_people_spell_it(lists, typed, feature):
     assert find_feature(typed, lists.names()) == feature
 
 
-@pytest.mark.parametrize(("typed", "hint"), [("hers", "“herself”"), ("contractions", "contractions in n't"), ("", "")])
-def test_what_is_not_counted_is_refused_with_a_hint(lists, typed, hint):
-    with pytest.raises(UserError, match=f"is not a feature.*{hint}"):
+@pytest.mark.parametrize(
+    ("typed", "near"),
+    [
+        ("pasives", ["agg:passives"]),
+        ("contraction", ["agg:negative_contractions"]),
+        *((typed, []) for typed in ("whilst", "hers", "massive", "of a", "noun + adverbs pair")),
+    ],
+)
+def test_a_near_miss_suggests_no_wrong_feature(lists, typed, near):
+    assert near_features(typed, lists.names()) == near
+
+
+@pytest.mark.parametrize("typed", ["", "?", "dep:nothing"])
+def test_what_can_be_neither_counted_nor_sought_is_refused(lists, typed):
+    with pytest.raises(UserError, match="is not a feature"):
         find_feature(typed, lists.names())

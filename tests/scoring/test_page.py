@@ -75,6 +75,27 @@ def test_later_words_are_found_as_the_adapter_study_finds_them_or_not_at_all(sco
     assert "These were not sought" in page().text_content() and "later:" not in Path("page.lines.csv").read_text()
 
 
+def test_a_loop_is_quoted_and_lines_are_cut_between_words(scored):
+    loop = "She was not a thing to be kept, and it was not a promise."
+    scored(write("a.txt", text := modern() + f"\n\n{loop}" * 40), html="page.html")
+    assert page().find_class("loop")[0].text.endswith("40 times: “She was not a thing to be kept, and it…”")
+    lefts = page().xpath("//*[@class='lines']/li/span[1]/text()")
+    cut = [left[1:] for left in lefts if left.startswith("…")]
+    assert cut and all(f" {left}" in " ".join(text.split()) for left in cut) and max(map(len, lefts)) <= 38
+    assert page().text_content().count("makes mistakes") == 1
+
+
+def test_the_ranking_is_charted_in_its_order_before_the_map(scored):
+    for number in range(2):
+        write(f"new__{number}.txt", modern(30 * number)), write(f"old__{number}.txt", old(30 * number))
+    scored(".", by="prefix", html="page.html")
+    chart, _ = page().xpath("//figure")
+    assert chart.xpath(".//span/text()") == ["old", "new"] and "prefix" not in page().text_content()
+    zero, one = (float(x[:-1]) for x in chart.xpath(".//text/@x"))
+    drawn = [(float(x[:-1]) - zero) / (one - zero) for x in chart.xpath(".//circle/@cx")]
+    assert drawn == pytest.approx(read_table(Path("page.ranking.csv"))["position"].tolist(), abs=0.01)
+
+
 def test_a_page_among_the_texts_is_not_scored_as_one(scored):
     write("a.txt", old())
     assert scored(".", html="page.html") == scored(".", html="page.html")
@@ -116,6 +137,7 @@ def test_the_pages_fit_a_phone_fetch_nothing_and_keep_text_as_text(scored, tmp_p
                     "Emulation.setDeviceMetricsOverride", width=width, height=700, deviceScaleFactor=1, mobile=False
                 )
                 assert tab.evaluate("document.documentElement.scrollWidth") <= width
+                assert file != "by.html" or tab.evaluate("ranking.offsetWidth <= ranking.parentNode.offsetWidth")
                 maps = "[...document.querySelectorAll('.map svg, .map img')].filter(map => map.checkVisibility())"
                 assert tab.evaluate(f"{maps}.map(map => map.getBoundingClientRect().height > 200)") == [True]
             links = "[...document.links].filter(link => !document.querySelector(link.hash)).length"

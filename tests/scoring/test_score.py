@@ -1,6 +1,8 @@
 import json
 import re
+from contextlib import redirect_stderr
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ from periodlab.core.tables import read_cells, read_table, write_rows
 from periodlab.corpus.manifest import Text
 from periodlab.grammar.method import describe_method
 from periodlab.scoring.labels import group_texts
-from periodlab.scoring.wording import departure
+from periodlab.scoring.wording import PARSED, departure
 from periodlab.stats.scale import Scale
 from tests.fixtures.scoring import RELEASED_SCALE, modern, old, write
 
@@ -53,6 +55,42 @@ def test_a_verdict_owns_up_to_a_loop_and_to_shortness(scored):
     assert "rests on one feature" in said and "short text" in said and "It is strange" in said
 
 
+def test_a_verdict_quotes_nothing_and_gives_what_is_strange_its_expected_count(scored):
+    said = on_one_line(scored(write("loop.txt", modern()[:1500] + "\n\n" + LOOP * 40)))
+    assert '"' not in said and said.count("[") == said.count("(invented example: ") > 0
+    strange = said.partition("What is strange")[2]
+    assert strange.count("where such novels would have") == 3
+    found, expected = re.search(r"determiner: (\d+) times, where such novels would have (\w+)", strange).groups()
+    assert int(found) >= 120 and expected in ("none", "1", "2")
+
+
+def test_two_counts_of_the_same_words_give_one_reason(scored):
+    said = scored(write("bare.txt", "She went home slowly and very sadly, almost silently, quite alone.\n\n" * 150))
+    assert (
+        len(re.findall(r"more adverbs(?: attached to a word)?:", said.partition("strange beside real novels of")[2]))
+        == 1
+    )
+
+
+def test_any_phrase_is_sought_and_only_parsed_lines_carry_a_warning(scored):
+    write("a.txt", old() + "\n\nWhilst he slept, she didn’t stir; whilst she did not, he didn't stir.")
+    said = on_one_line(scored("a.txt", lines=["text:whilst", "text:didn’t stir", "word:upon"], csv="lines.csv"))
+    hits = read_table(Path("lines.csv")).groupby("feature")["hit"].agg(list)
+    assert hits["text:whilst"][-2:] == ["Whilst", "whilst"] and hits["text:didn’t stir"] == [
+        "didn’t stir",
+        "didn't stir",
+    ]
+    assert PARSED not in said and PARSED in on_one_line(scored("a.txt", lines=["agg:passives"]))
+
+
+def test_the_highest_positions_come_first_in_the_table_and_among_the_flagged(scored):
+    write(
+        "a.txt", modern()[:1500] + "\n\n" + "He just looked around the room, and then he just walked back out.\n\n" * 40
+    )
+    write("b.txt", modern()), write("c.txt", old(words=1_500) + "\n\n" + old(words=1_000))
+    assert re.findall(r"(?m)^ *(\w)\.txt", scored(".")) == list("cba" + "ca")
+
+
 def test_a_table_fits_the_terminal_and_ends_with_the_loop(scored):
     for number in range(3):
         write(f"books/a very long name that would never fit beside the figures {number}.txt", old(10 * number))
@@ -91,7 +129,9 @@ def test_lines_come_from_the_sample_or_from_every_word(scored, tmp_path):
     replace(Scale.load(RELEASED_SCALE), method=describe_method(features)).save(tmp_path / "small.json")
     options = {"lines": ["word:which"], "csv": "lines.csv", "features": features, "scale": tmp_path / "small.json"}
     text = old(words=4_000) + "\n\n=SUM(1), which he wrote, was wrong."
-    scored(write("a.txt", text), counts="counts.csv", **options)
+    with redirect_stderr(StringIO()) as noted:
+        scored(write("a.txt", text), counts="counts.csv", **options)
+    assert "Only a sample of a.txt was searched" in noted.getvalue()
     sampled = read_table(Path("lines.csv"))
     assert len(sampled) == read_table(Path("counts.csv"))["word:which"][0] and not sampled["whole"].any()
     said = scored("a.txt", whole=True, **options)
@@ -140,6 +180,7 @@ def test_every_way_of_labelling_gives_one_ranking_and_a_paired_test(scored):
     write("s.jsonl", "\n".join(map(json.dumps, records)))
 
     said = scored("manifest.csv", by="MODEL", csv="first.csv")
+    assert re.search(r"\ngroup +texts .* looping\n", scored("flat", by="prefix")) and "cannot pass 2025" in said
     assert re.search(r"\n1 Old +3 .*\n2 New +3 ", said) and "paired by premise" in on_one_line(said)
     position = read_table(Path("first.csv")).pivot(index="premise", columns="model", values="position")
     test = read_table(Path("first.tests.csv")).set_index("measure").loc["position"]

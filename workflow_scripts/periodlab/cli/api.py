@@ -13,7 +13,6 @@ from typing import Any
 
 import pandas as pd
 
-from periodlab.config.load import USING_STARTER
 from periodlab.core.errors import UserError
 from periodlab.core.tables import read_table, unescape
 from periodlab.layout import import_path
@@ -155,6 +154,6 @@ def _relay(said: Iterator[str]) -> str:
     for line in said:
         if line.startswith("Error: "):
             return "".join([line.removeprefix("Error: "), *said]).strip().replace(f", {_ROW}", "")
-        if line.strip() not in ("", USING_STARTER):
+        if line.strip():
             print(line, end="", file=sys.stderr)
     return ""

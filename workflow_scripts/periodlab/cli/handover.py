@@ -21,8 +21,8 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--directory", "-d", type=Path, metavar="DIR", help="the study's folder; by default, this one")
 
 
-def enter_study(options: argparse.Namespace) -> Path:
-    """Change to the study's folder, and return its config."""
+def enter_study(options: argparse.Namespace, quiet: bool = False) -> Path:
+    """Change to the study's folder, and return its config. `quiet` leaves it unsaid if that is the starter's."""
     named: Path | None = options.configfile and options.configfile.absolute()
     folder = options.directory or Path()
     if not folder.is_dir():
@@ -33,7 +33,8 @@ def enter_study(options: argparse.Namespace) -> Path:
         # Not a study's folder, so leave nothing in it.
         (folder := user_home() / "starter").mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
-        print(USING_STARTER, file=sys.stderr)
+        if not quiet:
+            print(USING_STARTER, file=sys.stderr)
     return config
 
 

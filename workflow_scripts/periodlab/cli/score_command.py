@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from periodlab.config.dating import model_file
 from periodlab.config.load import load_study
 from periodlab.config.study import Study
 from periodlab.core.code_hash import code_hash
+from periodlab.core.cpu import usable_cores
 from periodlab.core.errors import UserError
 from periodlab.core.files import digest, write_text
-from periodlab.grammar.feature_names import find_feature, plain_name
+from periodlab.corpus.listing.spreadsheets import suggestion
+from periodlab.grammar.feature_names import SOUGHT, find_feature, full_name, near_features, word_of
 from periodlab.grammar.method import read_lists
 from periodlab.layout import RESOURCES, ROOT, locate
 from periodlab.scoring.outputs import plan_outputs
@@ -36,18 +39,19 @@ examples:
 def score(arguments: Sequence[str]) -> None:
     options = _parse(arguments)
     outputs = plan_outputs(options.paths, options.csv, options.html, options.counts, options.by, options.lines)
-    here, config = Path.cwd(), enter_study(options)
+    here, config = Path.cwd(), enter_study(options, quiet=True)
     study = load_study([config])
     names = read_lists(study.features).names()
     if options.features:
-        print(*(f"{plain_name(name):<36}{name:<27}{bracketed(name)}" for name in names), sep="\n")
+        rows = [("Name", "Key", "Invented example"), *((full_name(key), key, bracketed(key)) for key in names)]
+        print(*(f"{name:<50} {key:<26} {shown}" for name, key, shown in rows), sep="\n")
         return
     settings: dict[str, object]
     if options.show or options.removed:
         part = "removed" if options.removed else "whole" if options.whole else "measured"
         job, settings = "corpus.show", {"text": options.text, "sample": study.features.sample, "part": part}
     else:
-        lines = list(dict.fromkeys(find_feature(typed, names) for typed in options.lines))
+        lines = _wanted(options.lines, names)
         # The other studies have no bearing on the scale.
         plan = check_study(study.model_copy(update={"adapter": None, "simulation": None}))
         request = Request(outputs, options.text, options.by, options.pair, lines, options.whole, _lexicon(study, plan))
@@ -78,19 +82,19 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--by", default="", metavar="COLUMN", help="rank by a column, or by the files' folder, prefix or suffix")
     add("--pair", default="", metavar="COLUMN", help="with --by: the column of premises to pair by, or none")
     add("--text", default="", metavar="COLUMN", help="the column of a table that holds the stories")
-    add("--lines", action="append", default=[], metavar="FEATURE", help="quote each use of a feature, such as upon")
+    add("--lines", action="append", default=[], metavar="FEATURE", help="quote each use of a feature, word or phrase")
     add("--features", action="store_true", help="list the features, each with an example")
     add("--counts", type=Path, metavar="OUT", help="save each text's count of every feature")
     add("--whole", action="store_true", help="read every word of a long text, not a sample")
     add("--show", action="store_true", help="print the prose that is measured, and score nothing")
     add("--removed", action="store_true", help="with --show: print what cleaning took out")
     add_study_options(parser)
-    add("--cores", "-c", type=int, default=_cores(), metavar="N", help="how many to use; by default, all")
+    add("--cores", "-c", type=int, default=usable_cores(), metavar="N", help="how many to use; by default, all")
     options = parser.parse_intermixed_args(arguments)
     if not (options.paths or options.features):
         raise UserError("name a file, a folder or a table to score; `periodlab score --help` has examples")
     if missing := [path for path in options.paths if not path.exists()]:
-        raise UserError(f"{missing[0]} does not exist; check its path")
+        raise UserError(f"{missing[0]} does not exist{_near_path(missing[0])}; check its path")
     scoring = [name for name in ("csv", "html", "counts", "by", "lines") if getattr(options, name)]
     for name in ("show", "removed", "features"):
         if scoring and getattr(options, name):
@@ -102,6 +106,21 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
+def _near_path(path: Path) -> str:
+    """A suggestion for the first part of it that is wrong."""
+    wrong = next(part for part in [*reversed(path.parents), path] if not part.exists())
+    return suggestion(wrong.name, (other.name for other in wrong.parent.glob("*")))
+
+
+def _wanted(typed: Sequence[str], features: Sequence[str]) -> list[str]:
+    keys = list(dict.fromkeys(find_feature(one, features) for one in typed))
+    for words in (word_of(key) for key in keys if key.startswith(SOUGHT)):
+        near = " or ".join(f'"{full_name(feature)}"' for feature in near_features(words, features))
+        hint = f"Did you mean {near}?" if near else "--features lists those."
+        print(f"“{words}” is not one of the counted features, so it is sought as typed. {hint}", file=sys.stderr)
+    return keys
+
+
 def _lexicon(study: Study, plan: Plan) -> Path | None:
     """The study's own list of later words, or else the shipped one if the period is known to end before its words."""
     if own := study.adapter and study.adapter.evaluation.anachronisms:
@@ -110,10 +129,6 @@ def _lexicon(study: Study, plan: Plan) -> Path | None:
     listed = (text for corpus in plan.calibration_corpora for text in plan.texts[corpus.name])
     years = [text.year for text in listed if text.year and side.holds(text.group, text.year, text.generated)]
     return RESOURCES / "anachronisms.txt" if years and max(years) <= _LEXICON_AFTER else None
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _current_scale(plan: Plan, config: Path) -> Path:

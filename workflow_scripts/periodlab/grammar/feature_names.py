@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from periodlab.core.errors import UserError
 from periodlab.grammar.feature_examples import EXAMPLES
 
+# Before a word or phrase that is no feature, and is sought as it stands.
+SOUGHT = "text:"
 # Alone, and as one of two words in a row.
 _PARTS_OF_SPEECH = {
     "NOUN": ("nouns", "noun"),
@@ -14,12 +16,12 @@ _PARTS_OF_SPEECH = {
     "ADJ": ("adjectives", "adjective"),
     "ADV": ("adverbs", "adverb"),
     "PRON": ("pronouns", "pronoun"),
-    "DET": ("articles and other determiners", "the/a/this"),
+    "DET": ("articles and other determiners", "determiner"),
     "ADP": ("prepositions and particles", "preposition"),
     "AUX": ("auxiliaries and forms of be", "auxiliary"),
-    "CCONJ": ("coordinating conjunctions", "and/but/or"),
-    "SCONJ": ("subordinating conjunctions", "if/when/that"),
-    "PART": ("to, not and possessive 's", "to/not/'s"),
+    "CCONJ": ("coordinating conjunctions", "coordinating conjunction"),
+    "SCONJ": ("subordinating conjunctions", "subordinating conjunction"),
+    "PART": ("to, not and possessive 's", "“to”, “not” or “'s”"),
     "PROPN": ("proper names", "name"),
     "NUM": ("numbers", "number"),
     "INTJ": ("interjections", "interjection"),
@@ -90,16 +92,16 @@ _AGGREGATES = {
 
 
 def word_of(feature: str) -> str:
-    """The word that a feature counts, or "" if it counts something else."""
+    """The word that a feature counts, or the phrase that is sought, or "" for anything else."""
     kind, _, name = feature.partition(":")
-    return "" if kind != "word" else "I" if name == "i" else name
+    return "" if kind not in ("word", "text") else "I" if name == "i" else name
 
 
 def plain_name(feature: str) -> str:
     """Such as `“upon”`, `passives` or `adjective + noun`. No two of the shipped features share one."""
     kind, _, name = feature.partition(":")
     match kind:
-        case "word":
+        case "word" | "text":
             return f"“{word_of(feature)}”"
         case "pos":
             return _PARTS_OF_SPEECH.get(name, (f"words tagged {name}",))[0]
@@ -110,8 +112,18 @@ def plain_name(feature: str) -> str:
     return _AGGREGATES.get(name, (name or kind).replace("_", " "))
 
 
+def full_name(feature: str) -> str:
+    """For a sentence, which has more room than a figure: `adjectives followed by a noun`."""
+    if not feature.startswith("bigram:"):
+        return plain_name(feature)
+    first, _, second = plain_name(feature).partition(" + ")
+    first = f"uses of {first}" if "," in first else re.sub("y$", "ie", first) + "s"
+    article = "" if "," in second else "an " if second.startswith(tuple("aeiou")) else "a "
+    return f"{first} followed by {article}{second}"
+
+
 def example(feature: str) -> str:
-    """A short sentence that has the feature. A feature that is only in a user's own lists has none."""
+    """An invented sentence that has the feature. A feature that is only in a user's own lists has none."""
     return "".join(example_parts(feature))
 
 
@@ -122,23 +134,33 @@ def example_parts(feature: str) -> tuple[str, str, str]:
 
 
 def find_feature(typed: str, features: Sequence[str]) -> str:
-    """The feature that a user means by its word, its plain name or its key, in any letter case."""
-    spellings = [
-        {_loosely(feature): feature for feature in features},
-        {_loosely(plain_name(feature)): feature for feature in features},
-        {_loosely(feature.partition(":")[2]): feature for feature in features},
-        {_loosely(_as_one_of_a_pair(feature)): feature for feature in features},
-    ]
-    wanted = _loosely(typed).removesuffix(" pairs")
-    for form in (wanted, f"{wanted}s", wanted.removesuffix("s")):
-        for spelt in spellings:
-            # "hers" is not "her", nor "a" "as".
-            if form and form in spelt and (form == wanted or not word_of(spelt[form])):
-                return spelt[form]
-    names = spellings[1]
-    near = [name for name in names if f" {wanted}" in f" {name}"] or get_close_matches(wanted, names, 3, 0.7)
-    hint = f"did you mean {' or '.join(plain_name(names[name]) for name in near[:3])}? " if near else ""
-    raise UserError(f"`{typed}` is not a feature that is counted; {hint}`periodlab score --features` lists them")
+    """The feature that a user means by its word, a name or its key, in any letter case, or else the words to seek."""
+    if key := {feature.casefold(): feature for feature in features}.get(typed := typed.strip().casefold()):
+        return key
+    # Where two features share a name, the last of these ways of naming decides.
+    spelt = {
+        _loosely(name(key)): key for name in (_listed_as, _as_one_of_a_pair, full_name, plain_name) for key in features
+    }
+    wanted = _loosely(typed)
+    for form in (wanted, wanted.removesuffix(" pairs"), f"{wanted}s", wanted.removesuffix("s")):
+        # "hers" is not "her", nor "a" "as".
+        if form and form in spelt and (form == wanted or not word_of(spelt[form])):
+            return spelt[form]
+    if not wanted or re.match("(pos|bigram|dep|agg):", typed):
+        raise UserError(f"`{typed}` is not a feature that is counted; `periodlab score --features` lists them")
+    return SOUGHT + " ".join(re.sub("^(text|later|word):", "", typed).strip(' *"“”').split())
+
+
+def near_features(typed: str, features: Sequence[str]) -> list[str]:
+    """Those whose names may have been meant. Never a word, nor a pair: each is one letter or word from another."""
+    names = {_loosely(plain_name(key)): key for key in features if not key.startswith(("word:", "bigram:"))}
+    wanted = _loosely(typed)
+    near = [name for name in names if re.search(rf"\b{wanted.removesuffix('s')}s\b", name)]
+    return [names[name] for name in near[:3] or get_close_matches(wanted, names, 1, 0.9)]
+
+
+def _listed_as(feature: str) -> str:
+    return feature.removeprefix("agg:") if feature.startswith("agg:") else ""
 
 
 def _as_one_of_a_pair(feature: str) -> str:

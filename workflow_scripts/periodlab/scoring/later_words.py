@@ -1,9 +1,10 @@
-"""Where a text uses words that are later than the period."""
+"""Where a text uses words that are later than the period, or any others that are sought."""
 
 import re
 import string
 from collections import defaultdict
 
+from periodlab.corpus.text.normalise import normalise
 from periodlab.grammar.concordance import Concordance, Line
 from periodlab.studies.adapter.evaluation.lexicon import Lexicon
 
@@ -28,6 +29,10 @@ def later_lines(concordance: Concordance, lexicon: Lexicon) -> dict[str, list[Li
                 start, at = base + match.start(), match.end()
                 found[term].append(concordance.line(start, base + at, concordance.is_speech(start)))
     return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+
+
+def phrase_lines(concordance: Concordance, phrase: str) -> list[Line]:
+    return next(iter(later_lines(concordance, Lexicon([normalise(phrase)])).values()), [])
 
 
 def _words(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The page that `score --html` writes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -19,7 +19,7 @@ from periodlab.report.phrases import counted, decimal, p_value
 from periodlab.scoring import shading, terminal, wording
 from periodlab.scoring.blank_map import blank_maps
 from periodlab.scoring.reading import MOST_READ, Lines, Reading
-from periodlab.scoring.scored import Scored
+from periodlab.scoring.scored import Scored, highest_first
 from periodlab.stats.scale import Scale
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ class Page:
         )
         templates.filters |= {"decimal": decimal, "counted": counted, "italics": _italics, "spread": _spread}
         templates.globals |= {"terminal": terminal, "wording": wording, "p_value": p_value}
-        templates.globals |= {"paragraphs": paragraphs, "steps": steps, "strip": strip}
+        templates.globals |= {"paragraphs": paragraphs, "steps": steps, "strip": strip, "axis": axis}
         templates.globals |= {"SHADES": SHADES, "WINDOW": shading.WINDOW_WORDS, "MOST_READ": MOST_READ}
-        kept, names = [one for one in self.scored if not one.excluded], terminal.short_names(self.scored)[1]
+        kept, names = highest_first(self.scored), terminal.short_names(self.scored)[1]
         few = kept if len(kept) <= MOST_READ and not self.ranking else []
         facts = vars(self) | {"kept": kept, "names": names, "asked": self._asked(names)}
         facts |= {"numbered": {one.text.id: number for number, one in enumerate(few, 1)}}
@@ -84,6 +84,14 @@ class Page:
         dated = [one for one in self.scored if one.cells.get("year") and one.cells["strangeness_ratio"]]
         points = [(one.cells["year"], one.cells["strangeness_ratio"]) for one in dated]
         return {"picture": "", "maps": blank_maps(points, self.dating, folder) if dated else [], "dated": dated}
+
+
+def axis(groups: Sequence[dict[str, Any]]) -> Callable[[float], str]:
+    """How far across the ranking's chart a position lies. It takes in both ends of the scale, but no vast interval."""
+    positions = [0, 1, *(group["position"] for group in groups)]
+    ends = [0, 1, *(group[name] for group in groups for name in ("position", "position_low", "position_high"))]
+    span = [max(np.nanmin(ends), min(positions) - 0.5), min(np.nanmax(ends), max(positions) + 0.5)]
+    return lambda position: f"{np.interp(position, span, [4, 96]):.1f}%"
 
 
 def paragraphs(reading: Reading) -> Iterator[dict[str, Any]]:

@@ -1,10 +1,13 @@
 """All that a page shows of one text, and the rows in which its lines are saved."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from periodlab.corpus.readers import read_document
+from periodlab.corpus.text.repetition import LOOPING, RUN_WORDS
 from periodlab.grammar.concordance import Concordance, Excerpt, Line
+from periodlab.grammar.dating.model import Dating
 from periodlab.scoring.later_words import later_lines
 from periodlab.scoring.scored import Scored
 from periodlab.scoring.shading import Shading, shade
@@ -41,6 +44,8 @@ class Reading:
     lines: Lines
     # By term.
     later: Lines
+    # Of a text that loops, its commonest run of words and how often that comes.
+    loop: tuple[str, int] | None
 
 
 def concordance_of(scored: Scored) -> Concordance:
@@ -48,8 +53,8 @@ def concordance_of(scored: Scored) -> Concordance:
     return Concordance(read_document(scored.text.file), scored.counted.hits, scored.counted.offsets)
 
 
-def read_closely(scored: Scored, scale: Scale, lexicon: Lexicon | None) -> Reading:
-    verdict, concordance = judge(scored, scale), concordance_of(scored)
+def read_closely(scored: Scored, scale: Scale, dating: Dating, lexicon: Lexicon | None) -> Reading:
+    verdict, concordance = judge(scored, scale, dating), concordance_of(scored)
     return Reading(
         scored,
         verdict,
@@ -57,7 +62,15 @@ def read_closely(scored: Scored, scale: Scale, lexicon: Lexicon | None) -> Readi
         shade(concordance.hits, scored.counts(scale.part), scale),
         {feature: concordance.lines(feature) for feature in verdict.features()},
         later_lines(concordance, lexicon) if lexicon else {},
+        _commonest_run(concordance.paragraphs) if scored.cells["repetition"] > LOOPING else None,
     )
+
+
+def _commonest_run(paragraphs: list[str]) -> tuple[str, int]:
+    """Of equals the first, which is where the passage starts."""
+    words = " ".join(paragraphs).split()
+    runs = Counter(" ".join(words[at : at + RUN_WORDS]) for at in range(len(words)))
+    return runs.most_common(1)[0]
 
 
 def line_rows(name: str, feature: str, lines: Iterable[Line], whole: bool) -> Iterator[dict[str, object]]:

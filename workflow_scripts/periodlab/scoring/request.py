@@ -13,7 +13,7 @@ class Request:
     text: str = ""
     by: str = ""
     pair: str = ""
-    # The features whose lines are wanted, by their keys.
+    # The features whose lines are wanted, by their keys, and any words to be sought.
     lines: list[str] = field(default_factory=list)
     # Count every word of a long text, not a sample.
     whole: bool = False

@@ -17,17 +17,19 @@ from periodlab.corpus.listing.named import named_texts
 from periodlab.corpus.manifest import Text
 from periodlab.corpus.show import until_pipe_closes
 from periodlab.grammar.dating.model import Dating
+from periodlab.grammar.feature_names import SOUGHT, word_of
 from periodlab.grammar.measure_texts import Counted, count_files
 from periodlab.grammar.method import describe_method, require_same_method
-from periodlab.report.phrases import counted
+from periodlab.report.phrases import counted, listed
 from periodlab.scoring import terminal
 from periodlab.scoring.labels import group_texts
+from periodlab.scoring.later_words import phrase_lines
 from periodlab.scoring.outputs import Outputs, is_ours
 from periodlab.scoring.reading import LINE_COLUMNS, MOST_READ, Lines, Reading, concordance_of, line_rows, read_closely
 from periodlab.scoring.request import Request
 from periodlab.scoring.scored import COLUMNS, Scored, label_columns, score_texts
 from periodlab.scoring.verdict import flagged, judge
-from periodlab.scoring.wording import named
+from periodlab.scoring.wording import PARSED, any_parsed, named
 from periodlab.stats.scale import Scale
 from periodlab.studies.adapter.evaluation.lexicon import read_lexicon
 
@@ -68,7 +70,7 @@ def score(
         scored = score_texts(texts, count(texts, hits), fitted, years)
         kept = [one for one in scored if not one.excluded]
         asked = {one.text.id: _lines(one, request.lines) for one in kept if request.lines}
-        readings = _readings(kept, count, fitted, request.lexicon) if outputs.page else []
+        readings = _readings(kept, count, fitted, years, request.lexicon) if outputs.page else []
 
     ranking, pairing = None, grouping.note if grouping else ""
     if grouping and kept:
@@ -90,15 +92,18 @@ def score(
     if request.lines and not outputs.page:
         print(*_printed_lines(kept, asked, request.lines, saved=bool(outputs.lines)), sep="\n", flush=True)
         sys.stderr.writelines(f"{line}\n" for line in terminal.note_lines([one for one in scored if one.excluded]))
-        if sampled := sum(not one.counted.whole for one in kept):
-            print(
-                f"Only a sample of {counted(sampled, 'long text')} was searched; --whole reads every word.",
-                file=sys.stderr,
-            )
+        if any_parsed(request.lines):
+            print(terminal.wrapped(PARSED))
+        sampled = [one.text.id for one in kept if not all(_all_searched(one, feature) for feature in request.lines)]
+        if sampled:
+            which = listed(sampled if len(sampled) <= 3 else [*sampled[:2], f"{len(sampled) - 2:,} other long texts"])
+            print(f"Only a sample of {which} was searched; --whole reads every word.", file=sys.stderr)
     elif len(scored) == 1:
-        print(*terminal.verdict_lines(kept[0].text.id, judge(kept[0], fitted)), sep="\n")
+        print(*terminal.verdict_lines(kept[0].text.id, judge(kept[0], fitted, years)), sep="\n")
     else:
-        table = terminal.ranking_lines(ranking, pairing, fitted) if ranking else terminal.table_lines(scored, fitted)
+        table = (
+            terminal.ranking_lines(ranking, pairing, fitted, years) if ranking else terminal.table_lines(scored, fitted)
+        )
         print(*table, *terminal.note_lines(scored), sep="\n")
     if files := outputs.files():
         print("\n" + terminal.wrapped(f"Wrote {', '.join(map(str, files.values()))}"))
@@ -125,16 +130,23 @@ def _without_scores(text: Text) -> Text:
 
 def _lines(scored: Scored, features: Sequence[str]) -> Lines:
     concordance = concordance_of(scored)
-    return {feature: concordance.lines(feature) for feature in features}
+    return {
+        key: phrase_lines(concordance, word_of(key)) if key.startswith(SOUGHT) else concordance.lines(key)
+        for key in features
+    }
 
 
-def _readings(kept: list[Scored], count: _Counter, scale: Scale, lexicon: Path | None) -> list[Reading]:
+def _all_searched(scored: Scored, feature: str) -> bool:
+    return scored.counted.whole or feature.startswith(SOUGHT)
+
+
+def _readings(kept: list[Scored], count: _Counter, scale: Scale, dating: Dating, lexicon: Path | None) -> list[Reading]:
     chosen = kept if len(kept) <= MOST_READ else flagged(kept)[:_FLAGGED_READ]
     if chosen and not chosen[0].counted.hits:
         parsed = count([one.text for one in chosen], hits=True)
         chosen = [replace(one, counted=again) for one, again in zip(chosen, parsed, strict=True)]
     terms = read_lexicon(lexicon) if lexicon and chosen else None
-    return [read_closely(one, scale, terms) for one in chosen]
+    return [read_closely(one, scale, dating, terms) for one in chosen]
 
 
 def _save(outputs: Outputs, scored: Sequence[Scored], scale: Scale, ranking: "Ranking | None") -> None:
@@ -155,7 +167,7 @@ def _line_rows(kept: list[Scored], asked: dict[str, Lines], readings: list[Readi
     for one in kept:
         name, reading = one.text.id, read.get(one.text.id)
         for feature, lines in {**asked.get(name, {}), **(reading.lines if reading else {})}.items():
-            yield from line_rows(name, feature, lines, one.counted.whole)
+            yield from line_rows(name, feature, lines, _all_searched(one, feature))
         for term, lines in reading.later.items() if reading else ():
             yield from line_rows(name, f"later:{term}", lines, whole=True)
 

@@ -47,6 +47,11 @@ def score_texts(texts: Sequence[Text], counted: Sequence[Counted], scale: Scale,
     ]
 
 
+def highest_first(scored: Sequence[Scored]) -> list[Scored]:
+    """Those that have a position."""
+    return sorted((one for one in scored if not one.excluded), key=lambda one: -one.cells["position"])
+
+
 def label_columns(text: Text) -> dict[str, str]:
     """A text's own labels, under names that cannot be taken for scores."""
     names = {name: LABEL + name for name in text.labels if name in COLUMNS}

@@ -8,20 +8,19 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from periodlab.corpus.text import removal
+from periodlab.corpus.text.repetition import LOOPING
 from periodlab.grammar.concordance import Line
+from periodlab.grammar.dating.model import Dating
 from periodlab.report.phrases import counted
-from periodlab.scoring.scored import Scored
+from periodlab.scoring.scored import Scored, highest_first
 from periodlab.scoring.verdict import Verdict, flagged, flags, legend
+from periodlab.scoring.wording import illustration
 from periodlab.stats.scale import Scale
 
 if TYPE_CHECKING:
     from periodlab.studies.period.compare.ranking import Ranking
 
 MOST_ROWS, MOST_NOTES = 500, 10
-RANKING_KEY = (
-    "Year: the one that the grammar resembles. Strange: 95% of human texts are under 1. "
-    "Above: how many of the other groups have a clearly lower position."
-)
 _WIDEST_PROSE, _PIPE = 100, 1_000
 
 
@@ -31,12 +30,15 @@ def verdict_lines(name: str, verdict: Verdict) -> Iterator[str]:
     yield from ("\n" + wrapped(f"Note: {caution}") for caution in verdict.cautions)
     for title, reasons in verdict.reasons.items():
         yield f"\n{title}:"
-        yield from (wrapped(reason.said, "  ") for reason in reasons)
+        yield from (wrapped(reason.said + illustration(reason.feature), "  ") for reason in reasons)
 
 
 def table_lines(scored: Sequence[Scored], scale: Scale) -> Iterator[str]:
-    kept, (folder, names) = [one for one in scored if not one.excluded], short_names(scored)
-    yield wrapped(f"{counted(len(kept), 'text')}{folder and f' in {folder}'}. {key(scale)}") + "\n"
+    kept, (folder, names) = highest_first(scored), short_names(scored)
+    yield (
+        wrapped(f"{counted(len(kept), 'text')}{folder and f' in {folder}'}, the highest position first. {key(scale)}")
+        + "\n"
+    )
     rows = [[names[one.text.id], *text_figures(one.cells)] for one in kept[:MOST_ROWS]]
     header = ["file", "words", "year", "year's range", "position", "strange", "repeats"]
     for row in (header, *rows) if _width() < _WIDEST_PROSE else ():
@@ -45,18 +47,31 @@ def table_lines(scored: Sequence[Scored], scale: Scale) -> Iterator[str]:
     if len(kept) > MOST_ROWS:
         yield f"and {len(kept) - MOST_ROWS:,} more, which --csv has"
     if len(kept) > MOST_NOTES:
-        lowest, *_, highest = (names[one.text.id] for one in sorted(kept, key=lambda one: one.cells["position"]))
+        highest, *_, lowest = (names[one.text.id] for one in kept)
         yield "\n" + wrapped(f"The highest position is that of {highest}, and the lowest that of {lowest}.")
 
 
-def ranking_lines(ranking: "Ranking", pairing: str, scale: Scale) -> Iterator[str]:
-    yield wrapped(" ".join([*ranking.sentences(scale.period_label, scale.modern_label), pairing])) + "\n"
+def ranking_lines(ranking: "Ranking", pairing: str, scale: Scale, dating: Dating) -> Iterator[str]:
+    yield from (wrapped(line) for topic in ranking.topics(scale.period_label, scale.modern_label) for line in topic)
+    yield ""
     groups = ranking.groups.to_dict("records")
     rows = [[f"{row['rank']:>{len(str(len(groups)))}} {row['label']}", *group_figures(row)] for row in groups]
-    yield from _columns([ranking.by, "texts", "position (95% range)", "year", "strange", "above"], rows[:MOST_ROWS])
+    yield from _columns([ranking.by, "texts", "position (95% range)", "year", "strange", "looping"], rows[:MOST_ROWS])
     if len(rows) > MOST_ROWS:
         yield f"and {len(rows) - MOST_ROWS:,} more, which --csv has"
-    yield "\n" + wrapped(RANKING_KEY)
+    yield ""
+    yield from map(wrapped, ranking_key(pairing, dating))
+
+
+def ranking_key(pairing: str, dating: Dating) -> list[str]:
+    return [
+        "Position: the measure of this ranking, and the one to cite.",
+        f"Year: a separate estimate. It cannot pass {dating.years[-1]:.0f}, where the reference novels end, so it "
+        "sorts modern texts poorly.",
+        "Strange: 95% of human texts are under 1.",
+        f"Looping: the texts in which over {LOOPING:.0%} of the words repeat earlier passages.",
+        *filter(None, [pairing]),
+    ]
 
 
 def note_lines(scored: Sequence[Scored]) -> Iterator[str]:
@@ -87,10 +102,14 @@ def concordance_lines(lines: Sequence[Line]) -> Iterator[str]:
         for number, line in enumerate(run):
             if heading and not number:
                 yield wrapped(f"{heading} ({line.place.percent}%)", "  ")
-            left = line.left if len(line.left) <= side else line.left[-side - 1 :].split(" ", 1)[-1][-side:]
+            left = last_words(line.left, side)
             right, room = line.right, max(0, side + 6 - len(line.hit))
             right = right if len(right) <= room else right[: room + 1].rpartition(" ")[0]
             yield f"{'¶' + str(line.place.paragraph):>5} {left:>{side}}[{line.hit}]{right}"
+
+
+def last_words(text: str, room: int) -> str:
+    return text if len(text) <= room else "…" + text[-room:].split(" ", 1)[-1][1 - room :]
 
 
 def key(scale: Scale) -> str:
@@ -113,7 +132,13 @@ def text_figures(cells: dict[str, Any]) -> list[str]:
 
 def group_figures(row: dict[Any, Any]) -> list[str]:
     position = f"{row['position']:z.2f} ({row['position_low']:z5.2f} to {row['position_high']:z5.2f})"
-    cells = [f"{row['texts']:,}", position, f"{row['year']:.0f}", f"{row['strangeness_ratio']:.2f}", str(row["above"])]
+    cells = [
+        f"{row['texts']:,}",
+        position,
+        f"{row['year']:.0f}",
+        f"{row['strangeness_ratio']:.2f}",
+        str(row["looping"]),
+    ]
     return [cell.replace("nan", "  -") for cell in cells]
 
 

@@ -1,6 +1,6 @@
 """One text's scores in plain sentences, with the reasons. The terminal and the page share them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from periodlab.corpus.text import removal
 from periodlab.corpus.text.repetition import LOOPING
+from periodlab.grammar.dating.model import Dating
 from periodlab.report.phrases import decimal
-from periodlab.scoring.scored import Scored
-from periodlab.scoring.wording import departure, illustration, named_alone, times
+from periodlab.scoring.scored import Scored, highest_first
+from periodlab.scoring.wording import departure, named, times
 from periodlab.stats.arrays import PER_TOKENS, Rows
 from periodlab.stats.scale import Scale
 
@@ -19,6 +20,18 @@ _SHORT_WORDS = 2_000
 _WORDS_FOR_STRANGENESS = 500
 # For the end of the scale that a text lies nearer, and for anything else.
 _MAIN_REASONS, _OTHER_REASONS = 5, 3
+# The reference novels that stand for a year.
+_NOVELS_OF_A_YEAR = 20
+# Each counts nearly the same words as its twin, so only one of the two is given.
+_TWINS = {
+    "dep:advmod": "pos:ADV",
+    "dep:amod": "pos:ADJ",
+    "dep:cc": "pos:CCONJ",
+    "dep:mark": "pos:SCONJ",
+    "agg:conjunctions": "pos:CCONJ",
+    "agg:prepositions": "pos:ADP",
+    "agg:auxiliaries": "pos:AUX",
+}
 
 
 class Reason(NamedTuple):
@@ -41,7 +54,7 @@ class Verdict:
         return list(dict.fromkeys(reason.feature for reasons in self.reasons.values() for reason in reasons))
 
 
-def judge(scored: Scored, scale: Scale) -> Verdict:
+def judge(scored: Scored, scale: Scale, dating: Dating) -> Verdict:
     cells, row = scored.cells, scored.counts(scale.part)
     size = f"{cells['words']:,} words" + f", counted in a sample of {cells['sampled_words']:,}" * (not cells["whole"])
     findings = [_year(cells), _position(cells, scale), _strangeness(cells)]
@@ -51,9 +64,10 @@ def judge(scored: Scored, scale: Scale) -> Verdict:
     reasons = {f"What its position rests on{within}": _resting(cells["rests_on"], row, scale)}
     for period in (nearer := cells["position"] >= 0.5, not nearer):
         title = f"What is like {scale.period_label if period else scale.modern_label} prose{within}"
-        reasons[title] = _toward(period, row, scale)[: _MAIN_REASONS if period == nearer else _OTHER_REASONS]
+        reasons[title] = _distinct(_toward(period, row, scale))[: _MAIN_REASONS if period == nearer else _OTHER_REASONS]
     if (cells["strangeness_ratio"] or 0) > 1:
-        reasons[f"What is strange beside real novels of its year{sampled}"] = _strange(scored, scale)[:_OTHER_REASONS]
+        title = f"What is strange beside real novels of its year{sampled}"
+        reasons[title] = _distinct(_strange(scored, dating))[:_OTHER_REASONS]
     cautions = list(_cautions(cells, row, scale))
     cautions += ["No single feature stands out from chance in it."] * (not any(reasons.values()))
     return Verdict(size, list(filter(None, findings)), cautions, {key: kept for key, kept in reasons.items() if kept})
@@ -61,19 +75,16 @@ def judge(scored: Scored, scale: Scale) -> Verdict:
 
 def flags(cells: dict[str, Any]) -> list[str]:
     """In a few words each, what makes a text's position misleading."""
-    repeats = [f"repeats itself ({cells['repetition']:.0%} of its words)"] * (cells["repetition"] > LOOPING)
-    if not cells["rests_on"]:
-        return repeats
-    return [*repeats, f"its position, {decimal(cells['position'])}, rests on {named_alone(cells['rests_on'])}"]
+    said = [f"repeats itself ({cells['repetition']:.0%} of its words)"] * (cells["repetition"] > LOOPING)
+    position = f"its position, {decimal(cells['position'])},"
+    if cells["rests_on"]:
+        return [*said, f"{position} rests on {named(cells['rests_on'])}"]
+    return said and [*said, f"{position} may reflect that"]
 
 
 def flagged(scored: Sequence[Scored]) -> list[Scored]:
-    """The texts with flags. A loop that one feature has carried highest comes first, as the likeliest to be quoted."""
-
-    def concern(one: Scored) -> tuple[int, float]:
-        return len(flags(one.cells)), one.cells["position" if one.cells["rests_on"] else "repetition"]
-
-    return sorted((one for one in scored if not one.excluded and flags(one.cells)), key=concern, reverse=True)
+    """The texts with flags. The highest come first, as the likeliest to be quoted."""
+    return [one for one in highest_first(scored) if flags(one.cells)]
 
 
 def legend(scale: Scale) -> str:
@@ -113,12 +124,12 @@ def _cautions(cells: dict[str, Any], row: Rows, scale: Scale) -> Iterator[str]:
     if feature := cells["rests_on"]:
         without = cells["position"] - scale.contributions(row)[scale.features.index(feature)]
         yield (
-            f"Its position rests on one feature: with {named_alone(feature)} at the rate of {scale.modern_label} "
+            f"Its position rests on one feature: with {named(feature)} at the rate of {scale.modern_label} "
             f"prose, it would be {decimal(without)}."
         )
     note = cells["year_note"] if cells["year"] is not None else ""
     if cells["words"] < _SHORT_WORDS:
-        undecided = " The position's range does not say which end it is nearer." * (cells["low"] < 0.5 < cells["high"])
+        undecided = " It could belong to either half of the scale." * (cells["low"] < 0.5 < cells["high"])
         yield f"{_sentence(note or 'this is a short text, so go by the ranges, not the single figures')}{undecided}"
     elif note:
         yield _sentence(note)
@@ -158,16 +169,25 @@ def _resting(feature: str, row: Rows, scale: Scale) -> list[Reason]:
 
 
 def _reason(feature: str, count: int, expected: float, label: str, scale: Scale) -> Reason:
-    would = f"{round(expected):,}" if round(expected) else "none"
-    said = f"{_counted(feature, count, count > expected)}, where {label} prose would have {would}"
+    said = _counted(feature, count, expected, f"{label} prose")
     return Reason(feature, said, ("narration",)) if scale.part == "narration" else Reason(feature, said)
 
 
-def _strange(scored: Scored, scale: Scale) -> list[Reason]:
-    counts = dict(zip(scale.features, scored.counts()[1:].tolist(), strict=False))
-    listed = (cell.rsplit(" ", 1) for cell in scored.cells["strange_features"].split(", ") if cell)
-    return [Reason(feature, _counted(feature, counts[feature], float(gap) > 0)) for feature, gap in listed]
+def _strange(scored: Scored, dating: Dating) -> Iterator[Reason]:
+    row, gaps = scored.counts(), np.abs(dating.novels["published"] - scored.cells["year"])
+    rates = dating.novels["rates"][np.argsort(gaps, kind="stable")[:_NOVELS_OF_A_YEAR]].astype(float).mean(axis=0)
+    for cell in filter(None, scored.cells["strange_features"].split(", ")):
+        at = dating.features.index(feature := cell.rpartition(" ")[0])
+        yield Reason(feature, _counted(feature, int(row[1 + at]), rates[at] * row[0] / PER_TOKENS, "such novels"))
 
 
-def _counted(feature: str, count: int, more: bool) -> str:
-    return departure(feature, count, more) + illustration(feature) + f": {times(count)}" * bool(count)
+def _counted(feature: str, count: int, expected: float, others: str) -> str:
+    found, would = f": {times(count)}" * bool(count), f"{round(expected):,}" if round(expected) else "none"
+    return f"{departure(feature, count, count > expected)}{found}, where {others} would have {would}"
+
+
+def _distinct(reasons: Iterable[Reason]) -> list[Reason]:
+    first: dict[str, Reason] = {}
+    for reason in reasons:
+        first.setdefault(_TWINS.get(reason.feature, reason.feature), reason)
+    return list(first.values())

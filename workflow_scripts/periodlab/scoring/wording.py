@@ -1,19 +1,19 @@
 """How a feature and its count are put into a sentence."""
 
-from periodlab.grammar.feature_names import example_parts, plain_name, word_of
+from collections.abc import Iterable
+
+from periodlab.grammar.feature_names import example_parts, full_name, word_of
+
+PARSED = "A program parsed the grammar and makes mistakes, so read each line before you quote it."
 
 
 def named(feature: str) -> str:
     """Stars stand for italics."""
-    if word := word_of(feature):
-        return f"*{word}*"
-    return plain_name(feature) + " pairs" * feature.startswith("bigram:")
+    return f"*{word}*" if (word := word_of(feature)) else full_name(feature)
 
 
-def named_alone(feature: str) -> str:
-    """Where no example follows, a pair of word classes is easier to picture from one."""
-    hit = example_parts(feature)[1]
-    return f'word pairs like "{hit}"' if hit and feature.startswith("bigram:") else named(feature)
+def any_parsed(features: Iterable[str]) -> bool:
+    return not all(map(word_of, features))
 
 
 def departure(feature: str, count: float, more: bool) -> str:
@@ -29,9 +29,9 @@ def bracketed(feature: str) -> str:
 
 
 def illustration(feature: str) -> str:
-    """A word is its own example."""
+    """A word is its own example. Any other must not pass for a quotation of the text."""
     shown = bracketed(feature).removesuffix(".")
-    return f' (as in "{shown}")' if shown and not word_of(feature) else ""
+    return f" (invented example: {shown})" if shown and not word_of(feature) else ""
 
 
 def times(count: int) -> str:

@@ -35,7 +35,7 @@ def test_groups_on_the_same_premises_are_ranked_and_paired():
     np.testing.assert_allclose(tests[["low", "high"]], [test.confidence_interval() for test in expected])
     np.testing.assert_allclose(tests["p_holm"], definitions.holm(tests["p"]))
     assert (list(ranking.groups["above"]), set(ranking.tests["measure"])) == ([3, 2, 1, 0], {"position", "year"})
-    assert "“m3” lies clearly beyond 3 of the other 3 groups" in ranking.sentences("Old", "New")[1]
+    assert "“m3” is clearly higher than 3 of the other 3 groups" in ranking.sentences("Old", "New")[1]
 
 
 def test_an_authors_books_count_once_unless_authors_are_compared():
@@ -78,5 +78,19 @@ def test_the_sentences_say_if_the_first_group_is_untested_or_loops():
     scores = stories(3, 8)
     lone = pd.concat([scores, scores[:1].assign(model="lone", position=9, repetition=0.6)], ignore_index=True)
     said = rank(lone, "model").sentences("Old", "New")
-    assert said[1].endswith("and “lone”, with one text, could not be tested.")
-    assert said[2].startswith("All 4 groups are stranger") and "1 of them in “lone”" in said[2]
+    assert said[1].endswith("“lone”, with one text, could not be tested.")
+    assert said[2].endswith("may come from loops, not style: “lone” loops in 1 of 1.")
+    assert said[3].startswith("All 4 groups are stranger")
+
+
+@pytest.mark.parametrize(
+    ("places", "opening", "beyond"),
+    [
+        ([0.06, -0.2, -0.6], "all 3 groups are nearer “New” (position 0)", ["Below 0"]),
+        ([0.9, 0.3, 0.1], "1 of the 3 groups is nearer “Old” (position 1)", []),
+        ([1.2, 0.8], "both groups are nearer “Old” (position 1)", ["Above 1"]),
+    ],
+)
+def test_the_order_opens_with_the_end_that_the_groups_are_at(places, opening, beyond):
+    order = rank(pd.DataFrame({"model": list(map(str, places)), "position": places}), "model").topics("Old", "New")[0]
+    assert order[0].startswith(f"By model, {opening}") and [line[:7] for line in order[2:]] == beyond

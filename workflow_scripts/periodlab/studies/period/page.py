@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from periodlab.config.study import Study
-from periodlab.grammar.feature_names import plain_name
+from periodlab.grammar.feature_names import full_name
 from periodlab.llm.prompt_files import read_instruction
 from periodlab.report.exhibits import Exhibits, rows
 from periodlab.report.samples import SUMMARY_WORDS, Sample, middle, quotable, sample, side_by_side
@@ -105,4 +105,4 @@ def _changes(features: pd.DataFrame, lead: Move) -> list[str]:
         (means["shift"] * lead.position["difference"]).loc[lambda shifts: shifts > 0].nlargest(_CHANGES).index
     ]
     more = top["rate"] > top["control_rate"]
-    return [f"{'more' if more[name] else 'fewer'} {plain_name(name)}" for name in top.index] if lead.clear else []
+    return [f"{'more' if more[name] else 'fewer'} {full_name(name)}" for name in top.index] if lead.clear else []

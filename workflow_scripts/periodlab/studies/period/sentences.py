@@ -8,7 +8,7 @@ import pandas as pd
 
 from periodlab.core.tables import NOT_APPLICABLE
 from periodlab.corpus.text.repetition import LOOPING
-from periodlab.grammar.feature_names import plain_name
+from periodlab.grammar.feature_names import full_name
 from periodlab.report.phrases import Sentence, counted, decimal, interval, listed, p_value, percent, signed
 from periodlab.stats.verdicts import CLEAR, verdict
 from periodlab.studies.period.compare.populations import under_study
@@ -194,7 +194,7 @@ def faults(texts: pd.DataFrame) -> list[str]:
         more = f", as are over {percent(LOOPING)} in {counted(len(loops) - 1, 'other text')}" * (len(loops) > 1)
         said.append(f"In {worst['id']}, {percent(worst['repetition'])} of the words are repeated passages{more}.")
     if len(features := texts["rests_on"].dropna().loc[lambda names: names != ""]):
-        name = "most often " * (features.nunique() > 1) + plain_name(features.mode()[0])
+        name = "most often " * (features.nunique() > 1) + full_name(features.mode()[0])
         said.append(f"In {counted(len(features), 'text')}, the position rests on a single feature ({name}).")
     return said
 

@@ -10,7 +10,7 @@ import pandas as pd
 from periodlab.core.errors import UserError
 from periodlab.corpus.manifest import LABEL
 from periodlab.corpus.text.repetition import LOOPING
-from periodlab.report.phrases import counted, decimal, interval, p_value, percent
+from periodlab.report.phrases import counted, decimal, interval, listed, p_value, percent
 from periodlab.stats.arrays import Indices
 from periodlab.stats.group_means import GroupMeans
 from periodlab.stats.holm import holm_adjusted
@@ -40,21 +40,34 @@ class Ranking:
     unlabelled: int = 0
 
     def sentences(self, period: str, modern: str, label: Callable[[str], str] = str) -> list[str]:
-        """The finding in plain words. `period` and `modern` name positions 1 and 0."""
+        """Each topic as a paragraph."""
+        return [" ".join(topic) for topic in self.topics(period, modern, label)]
+
+    def topics(self, period: str, modern: str, label: Callable[[str], str] = str) -> list[list[str]]:
+        """The order, the evidence and any cautions, in short lines. `period` and `modern` name positions 1 and 0."""
         groups = [row | {"name": f"“{label(row['label'])}”"} for row in self.groups.to_dict("records")]
         if len(groups) < 2:
             alone = f"Every text has the same {self.by}, {groups[0]['name']}" if groups else f"No text has a {self.by}"
-            return [f"{alone}, so there is nothing to compare."]
-        top, bottom, last = groups[0], groups[-1], "least far" if len(groups) > 2 else "less far"
-        opening = f"By {self.by}, {top['name']} lies " + ("further" if len(groups) == 2 else "furthest")
-        order = (
-            f"{opening} toward “{period}”, at position {_place(top)}, and {bottom['name']} {last}, at {_place(bottom)},"
-            f" on a scale where “{modern}” is 0 and “{period}” is 1."
-        )
-        said = [order, self._evidence(top, len(groups)), _strangeness(groups)]
-        if self.unlabelled:
-            said.append(f"{counted(self.unlabelled, 'text')} with no {self.by} took no part.")
-        return list(filter(None, said))
+            return [[f"{alone}, so there is nothing to compare."]]
+        unlabelled = [f"{counted(self.unlabelled, 'text')} with no {self.by} took no part."] * bool(self.unlabelled)
+        order, evidence = self._order(groups, f"“{period}”", f"“{modern}”"), self._evidence(groups[0], len(groups))
+        return list(filter(None, [order, [evidence], _loops(groups), _strangeness(groups), unlabelled]))
+
+    def _order(self, groups: list[dict[Any, Any]], period: str, modern: str) -> list[str]:
+        top, bottom, older = groups[0], groups[-1], sum(group["position"] > 0.5 for group in groups)
+        near, far = [f"{period} (position 1)", f"{modern} (position 0)"][:: 1 if older else -1]
+        side = f"{_share(older or len(groups), len(groups))} nearer {near} than {far}."
+        highest, lowest = ("highest", "lowest") if len(groups) > 2 else ("higher", "lower")
+        said = [
+            side if self.by == "group" else f"By {self.by}, {side[0].lower()}{side[1:]}",
+            f"The {highest} is {top['name']}, at {decimal(top['position'])}, and the {lowest} {bottom['name']}, at "
+            f"{decimal(bottom['position'])}.",
+        ]
+        if round(bottom["position"], 2) < 0:
+            said.append(f"Below 0 means even less like {period} than the average {modern} author.")
+        if round(top["position"], 2) > 1:
+            said.append(f"Above 1 means even less like {modern} than the average {period} author.")
+        return said
 
     def _evidence(self, top: dict[Any, Any], groups: int) -> str:
         tests = self.tests[self.tests["measure"] == "position"]
@@ -68,37 +81,38 @@ class Ranking:
             paired = f", paired by {top['unit']}" if test["shared_units"] else ""
             numbers = f"{interval(test['low'], test['high'], self.confidence)}; {p_value(test['p'])}{paired}"
             return f"The gap of {decimal(test['difference'])} {judged} ({numbers})."
-        clear, allowing = tests["verdict"].isin(CLEAR).sum(), f"Allowing for {counted(len(tests), 'comparison')}"
-        if not clear:
-            return f"{allowing}, no two of the {groups:,} groups differ clearly, so their order may be chance."
-        lead = f"{top['name']} lies clearly beyond {top['above'] or 'none'} of the other {groups - 1:,} groups"
+        if not tests["verdict"].isin(CLEAR).any():
+            return f"No two of the {groups:,} groups differ clearly, so their order may be chance."
         if top["units"] == 1:
-            lead = f"{top['name']}, with one {'text' if top['texts'] == 1 else top['unit']}, could not be tested"
-        return f"{allowing}, {clear:,} {'shows' if clear == 1 else 'show'} a clear difference, and {lead}."
+            return f"{top['name']}, with one {'text' if top['texts'] == 1 else top['unit']}, could not be tested."
+        lead = f"{top['name']} is clearly higher than {top['above'] or 'none'} of the other {groups - 1:,} groups"
+        return lead + ("; its lead over the rest could be chance." if 0 < top["above"] < groups - 1 else ".")
 
 
-def _place(group: dict[Any, Any]) -> str:
-    return decimal(group["position"]) + (f" (reads like {group['year']:.0f})" if pd.notna(group["year"]) else "")
+def _share(some: int, groups: int) -> str:
+    if some == groups:
+        return "Both groups are" if groups == 2 else f"All {groups:,} groups are"
+    return f"{some:,} of the {groups:,} groups {'is' if some == 1 else 'are'}"
 
 
-def _strangeness(groups: list[dict[Any, Any]]) -> str:
+def _loops(groups: list[dict[Any, Any]]) -> list[str]:
+    if not (looping := sum(group["looping"] for group in groups)):
+        return []
+    said = [
+        f"{counted(looping, 'text loops', 'texts loop')}: over {percent(LOOPING)} of the words repeat earlier passages."
+    ]
+    if top := [f"{g['name']} loops in {g['looping']:,} of {g['texts']:,}" for g in groups[:-1][:3] if g["looping"]]:
+        said.append(f"The top places may come from loops, not style: {listed(top)}.")
+    return said
+
+
+def _strangeness(groups: list[dict[Any, Any]]) -> list[str]:
     if len(measured := [group for group in groups if pd.notna(group["strangeness_ratio"])]) < 2:
-        return ""
-    most = max(measured, key=lambda group: group["strangeness_ratio"])
-    beyond, value = sum(group["strangeness_ratio"] > 1 for group in measured), decimal(most["strangeness_ratio"])
-    if not beyond:
-        said = f"No group is strange beside real novels: the highest strangeness is {value}, and their limit is 1"
-    else:
-        share = f"{beyond:,} of the" if beyond < len(measured) else "All" if beyond > 2 else "Both"
-        said = (
-            f"{share} {f'{len(measured):,} ' * (share != 'Both')}groups {'is' if beyond == 1 else 'are'} stranger on "
-            f"average than 95% of real novels, with {most['name']} at {value} times their limit"
-        )
-    if looping := sum(group["looping"] for group in groups):
-        said += f"; over {percent(LOOPING)} of the words are repeated passages in {counted(looping, 'text')}"
-        if groups[0]["looping"]:
-            said += f", {groups[0]['looping']:,} of them in {groups[0]['name']}, whose first place may rest on that"
-    return said + "."
+        return []
+    if not (beyond := sum(group["strangeness_ratio"] > 1 for group in measured)):
+        return ["No group is strange beside real novels."]
+    most = max(measured, key=lambda group: group["strangeness_ratio"])["name"]
+    return [f"{_share(beyond, len(measured))} stranger on average than 95% of real novels; the strangest is {most}."]
 
 
 def label_column(scores: pd.DataFrame, by: str) -> str:
