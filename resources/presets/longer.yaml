@@ -122,7 +122,7 @@ adapter:
       max_words: 60
       period_compatible: false
     headed: 3
-    join: {workflows: [paired], novels: 6}
+    join: {workflows: [paired], novels: 10}
 
 simulation:
   corpora: [genres]
