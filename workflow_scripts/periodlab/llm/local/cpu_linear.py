@@ -40,7 +40,8 @@ class WideningLinear(nn.Module):
         if inputs.numel() <= 2 * inputs.shape[-1]:
             return self.linear.forward(inputs)
         wide, bias = inputs.float(), self.linear.bias
-        output = torch.cat([wide @ strip.float().T for strip in self.linear.weight.split(OUTPUTS_AT_ONCE)], dim=-1)
+        strips = torch.split(self.linear.weight, OUTPUTS_AT_ONCE)
+        output = torch.cat([wide @ strip.float().T for strip in strips], dim=-1)
         return (output if bias is None else output + bias).to(inputs.dtype)
 
 
