@@ -80,12 +80,12 @@ period:
   control: zero_style
 
   workflows:
-    # The experiment: ten stories, each written once under each condition. The first workflow is run and reported first.
+    # The experiment: 14 stories, each written once under each condition. The first workflow is run and reported first.
     - name: paired
       model: smol3b
       strategy: paired
       sampling: {temperature: 0.7, top_p: 0.8, top_k: 20, repetition_penalty: 1.05}
-      premise_count: 10
+      premise_count: 14
       chapters: 1
       words_per_chapter: 600
       tokens_per_word: 1.5
