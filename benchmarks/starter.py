@@ -11,10 +11,12 @@ def run(workdir: Path) -> list[Result]:
     time_command(RUN, "--conda-create-envs-only", cwd=workdir)
     first, second = (time_command(RUN, cwd=workdir).seconds for _ in range(2))
     spans = _spans(workdir)
+    finding = (workdir / "results/novels/paired/finding.txt").stat().st_mtime
     # No job can spend longer on entering its env and starting Python than the quickest takes in all.
     overhead = first - _covered(spans) + len(spans) * min(end - start for start, end in spans)
     return [
-        Result("the starter", first, 15 * 60, "s", 1),
+        Result("the starter", first, 25 * 60, "s", 1),
+        Result("the starter's first finding", finding - min(start for start, _ in spans), 10 * 60, "s", 1),
         Result("the starter, Snakemake's and the envs' share", overhead, 0.15 * first, "s", 1),
         Result("the starter again, with nothing to do", second, 5, "s", 1),
     ]

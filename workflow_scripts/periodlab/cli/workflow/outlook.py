@@ -79,7 +79,7 @@ class Outlook:
         total += durations.adapters(self.roles) if self.roles else 0
         total += durations.chapters(self.plan) if "simulation" in self.studies else 0
         if math.isfinite(total):
-            yield f"Once that is set up, it takes roughly {durations.describe(total, self.plan, cores)}."
+            yield f"After any set-up, the run takes roughly {durations.describe(total, self.plan, cores)}."
             if novels and novels[0] < 0.7 * total and total > 1000:
                 yield f"The first finding comes after roughly {durations.describe(novels[0], self.plan, cores)}."
             yield "You may stop it at any time: the same command goes on from there."
