@@ -1,4 +1,4 @@
-# All three studies at the largest size that two cores manage in about an hour and a half. It buys nothing.
+# All three studies at a size that two cores manage in about an hour. It buys nothing.
 # docs/findings.md has its results. Run it with `./run --configfile resources/presets/longer.yaml`.
 
 corpora:
