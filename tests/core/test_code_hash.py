@@ -1,6 +1,6 @@
 import pytest
 
-from periodlab.core.code_hash import _parse
+from periodlab.core.code_hash import _parse, reachable
 
 CODE = 'def rate(count, words=0):\n    return f"""{count / words:.2f}\n""", None\n'
 
@@ -15,6 +15,12 @@ def test_comments_docstrings_and_layout_do_not_count():
 )
 def test_any_change_of_meaning_counts(edit):
     assert _parse(CODE.replace(*edit)) != _parse(CODE)
+
+
+def test_asking_twice_finds_the_same_modules():
+    first = reachable("periodlab.grammar.merge")
+    assert "counts.py" in {path.name for path in first}
+    assert reachable("periodlab.grammar.merge") == first
 
 
 def test_the_hash_is_the_one_that_python_3_11_gives():

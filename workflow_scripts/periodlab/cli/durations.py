@@ -12,7 +12,7 @@ from periodlab.studies.adapter.pairs.pair_entries import read_entries
 from periodlab.studies.period.generate.briefs import briefs
 
 # Seconds on one core with AVX-512 BF16, for each word and each billion parameters. See docs/performance.md.
-WRITING, TRAINING, REWRITING = 0.022, 0.036, 0.3
+WRITING, TRAINING, REWRITING = 0.019, 0.036, 0.3
 # Below this many billions, a model's time no longer falls with its size.
 SMALLEST = 0.3
 WITHOUT_BF16 = 3

@@ -25,7 +25,7 @@ def code_hash(module: str) -> str:
 
 def reachable(module: str) -> set[Path]:
     found: set[Path] = set()
-    waiting = _files(module)
+    waiting = list(_files(module))
     while waiting:
         if (path := waiting.pop()) not in found:
             found.add(path)
@@ -73,10 +73,10 @@ def _is_docstring(statement: ast.stmt) -> bool:
 
 
 @cache
-def _files(name: str) -> list[Path]:
+def _files(name: str) -> tuple[Path, ...]:
     """The files that importing a dotted name runs."""
     top, *parts = name.split(".")
     if top != PACKAGE.name:
-        return []
+        return ()
     stems = [PACKAGE.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
-    return [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()]
+    return tuple(file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file())
